@@ -1,5 +1,6 @@
 """Stored files: versioned, written atomically, by one writer, and never unpickled."""
 
+import errno
 import os
 from pathlib import Path
 from typing import ClassVar, TypeVar
@@ -56,6 +57,18 @@ def write_atomically(path: Path, data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise ColbagError(f"{path}: cannot be saved: {error.strerror}") from error
+
+
+def create_atomically(path: Path, data: bytes) -> None:
+    """Write a new file, never over an old one. Raises OSError if there is one."""
+    lock = claim(path)  # a hard link would need no lock, but a FAT stick has none
+    try:
+        if path.exists():
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+        write_atomically(path, data)
+    finally:
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
 
 
 def encode(document: Document) -> bytes:

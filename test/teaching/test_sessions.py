@@ -1,4 +1,6 @@
 import resource
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import gymnasium
 import numpy as np
@@ -64,6 +66,18 @@ def test_a_writer_overwrites_nothing_and_writes_nothing_unreadable(path, tmp_pat
                 writer.write(observation, action, True, 0.0)
         writer.write([0, 0], np.int64(1), True, 0.0, terminated=True)
         assert [step.action for step in SessionReader(writer.path)] == [1]
+
+
+def test_of_writers_that_race_for_one_path_only_one_gets_it(tmp_path):
+    def start(_):
+        with suppress(ColbagError), SessionWriter(tmp_path / "race.jsonl", *SPACES):
+            return True
+        return False
+
+    with ThreadPoolExecutor(8) as threads:
+        assert sum(threads.map(start, range(8))) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["race.jsonl"]
+    assert list(SessionReader(tmp_path / "race.jsonl")) == []
 
 
 def test_a_full_disk_leaves_no_session_without_a_header(tmp_path):

@@ -1,7 +1,5 @@
 """Recorded sessions: a header and then one step per line of JSON, so that a crash loses little."""
 
-import errno
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -81,9 +79,7 @@ class SessionWriter:
         if len(header) > MAX_LINE_BYTES:
             raise ColbagError(f"{path}: the header is over the limit of {MAX_LINE_BYTES} bytes")
         with _naming(self.path):
-            if self.path.exists():
-                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
-            storage.write_atomically(self.path, header)  # without its header it would not open
+            storage.create_atomically(self.path, header)  # without its header it would not open
             self._file = self.path.open("ab")
 
     def write(
