@@ -3,7 +3,7 @@
 import math
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_origin
 
 import msgspec
 import msgspec.inspect
@@ -32,13 +32,15 @@ class Field(NamedTuple):
     default: Any
     description: str
     allowed: str
+    choices: tuple[Any, ...]
 
 
 _Struct = TypeVar("_Struct", bound=msgspec.Struct)
 _BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
 
-def describe(kind: type[Settings]) -> list[Field]:
+@cache
+def describe(kind: type[Settings]) -> tuple[Field, ...]:
     """List the settings of a class."""
     struct = msgspec.inspect.type_info(kind)
     assert isinstance(struct, msgspec.inspect.StructType)
@@ -46,37 +48,30 @@ def describe(kind: type[Settings]) -> list[Field]:
     for field in struct.fields:
         assert isinstance(field.type, msgspec.inspect.Metadata), f"describe {field.name}"
         inner = field.type.type
+        choices = getattr(inner, "values", ())
         allowed = [
             f"{sign} {bound:g}"
             for name, sign in _BOUNDS.items()
             if (bound := getattr(inner, name, None)) is not None
-        ] or [str(value) for value in getattr(inner, "values", ())]
+        ] or [str(value) for value in choices]
         description = (field.type.extra_json_schema or {})["description"]
-        fields.append(Field(field.name, field.default, description, ", ".join(allowed)))
-    return fields
+        fields.append(Field(field.name, field.default, description, ", ".join(allowed), choices))
+    return tuple(fields)
 
 
-@cache
-def _choices(kind: type) -> dict[str, tuple[Any, ...]]:
-    hints = get_type_hints(kind) if issubclass(kind, Settings) else {}
-    return {name: get_args(hint) for name, hint in hints.items() if get_origin(hint) is Literal}
-
-
-def _chosen(name: str, value: object, choices: tuple[Any, ...], source: object) -> object:
+def _chosen(field: Field, value: object, source: object) -> object:
     """A choice may be typed in any letter case."""
-    for choice in choices:
+    for choice in field.choices:
         if str(value).lower() == str(choice).lower():
             return choice
-    allowed = ", ".join(map(str, choices))
-    raise ColbagError(f"{source}: `{name}` is one of {allowed}, not {value!r}")
+    raise ColbagError(f"{source}: `{field.name}` is one of {field.allowed}, not {value!r}")
 
 
 def validate(values: object, kind: type[_Struct], source: object) -> _Struct:
     """Check plain values against their definition. Errors name ``source``."""
-    if isinstance(values, dict) and not get_origin(kind):
-        choices = _choices(kind)
-        typed = choices.keys() & values.keys()
-        values = values | {n: _chosen(n, values[n], choices[n], source) for n in typed}
+    if isinstance(values, dict) and not get_origin(kind) and issubclass(kind, Settings):
+        typed = (field for field in describe(kind) if field.choices and field.name in values)
+        values = values | {one.name: _chosen(one, values[one.name], source) for one in typed}
     try:
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:

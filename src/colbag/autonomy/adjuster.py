@@ -40,7 +40,7 @@ class ActionAdjuster:
         self._free = self._paces.copy()  # and 0 for the legs too
         self._free[anatomy.legs] = 0.0
         self._time = self._yielded_at = -math.inf
-        self._rhythm, self._advance = Rhythm(), 0.0
+        self._rhythm = Rhythm()
         self.path: Path | None = None
         self.restart()
 
@@ -74,13 +74,13 @@ class ActionAdjuster:
             self.restart()
             return Decision(feeling.time, "stop", "the pain sensor has a fault", None)
         if self._goal is None or step < 0:
-            self._goal, step = feeling.position, _USUAL_STEP
-            self._rhythm, self._advance = Rhythm(), step
+            self._goal, self._rhythm = feeling.position, Rhythm()
+            step = advance = _USUAL_STEP
         else:
-            self._advance = min(self._rhythm.advance(step), LONGEST_GAP / 2)
+            advance = min(self._rhythm.advance(step), LONGEST_GAP / 2)
         step = min(step, LONGEST_GAP / 2)
         goal = self._goal
-        source, reason, wanted = self._choose(feeling, task, pain, calibration, goal, step)
+        source, reason, wanted = self._choose(feeling, task, pain, calibration, goal, step, advance)
         if len(self._anatomy.grippers):
             wanted = self._limit_grip(feeling, goal, wanted, step)
         self._goal = self._limit(feeling.position, goal, wanted, step)
@@ -98,7 +98,9 @@ class ActionAdjuster:
         calibration: Floats | None,
         goal: Floats,
         step: float,
+        advance: float,
     ) -> tuple[Source, str, Floats]:
+        """``step`` seconds have passed, and the task's motion goes on by ``advance``."""
         if feeling.status == "calibrating":
             self.path = None
             if calibration is None:
@@ -128,17 +130,17 @@ class ActionAdjuster:
             return "hold", "resting after pain", goal
         if self.path:
             self._sway[:] = 0.0
-            move = self._along_path(self.path, goal, self._advance)
+            move = self._along_path(self.path, goal, advance)
         else:
             assert wish is not None
             self._task_velocity += (wish - self._task_velocity) * min(step / _EASING, 1.0)
-            move = self._task_velocity * self._advance
+            move = self._task_velocity * advance
         share = self._allowed_share(move, step)
         if self._wariness.blocks(feeling, move * share * self._paces):
             eased = self._wariness.ease_off(feeling) * step
             return "hold", "touching what hurt before", goal + self._free * eased
         if self.path:
-            self.path.clock += self._advance * share
+            self.path.clock += advance * share
             if self.path.ended and np.abs(move).max() < 1e-9:
                 self.path = None
         return "task", "no pain", goal + move * share

@@ -155,12 +155,15 @@ class SupervisedActorCritic:
         """Return ``(action, None)`` as Stable-Baselines3 does, for one observation or a batch."""
         dimensions = len(self.spaces.observation.shape)
         if isinstance(observation, np.ndarray | list) and _depth(observation) > dimensions:
-            actions = [self.predict(one, deterministic=deterministic)[0] for one in observation]
-            return np.array(actions), None
-        outputs = self.outputs(observation)
+            states = [as_vector(one, self._inputs, "observation") for one in observation]
+            rows = self.all_outputs(np.reshape(states, (-1, self._inputs)))
+            return np.array([self._decide(outputs, deterministic) for outputs in rows]), None
+        return self._decide(self.outputs(observation), deterministic), None
+
+    def _decide(self, outputs: Floats, deterministic: bool) -> Any:
         if not deterministic:
             outputs += self.learner.exploration * self._noise.draw()
-        return self._actions.decode(outputs), None
+        return self._actions.decode(outputs)
 
     def doubt(self, observation: Any) -> float:
         """Return how much a teacher is needed here, from 0 to 1."""

@@ -98,10 +98,18 @@ def _policy(
 
 @compiled
 def _policies(
-    record: Any, actor: Floats, scales: Floats, discrete: bool, states: Floats, outputs: Floats
+    record: Any,
+    actor: Floats,
+    scales: Floats,
+    totals: Floats,
+    discrete: bool,
+    states: Floats,
+    outputs: Floats,
 ) -> None:
     for k in range(len(states)):
         _policy(record, actor, scales, discrete, states[k], outputs[k])
+        for i in range(outputs.shape[1]):
+            outputs[k, i] *= 1 + totals[_EXTRA_GAIN]
 
 
 @compiled
@@ -298,16 +306,14 @@ class DefaultLearner(Learner):
         self._parts = (*knowledge, self._trace, self._cursor, discrete)
 
     def policy(self, state: Floats) -> Floats:
-        outputs = np.empty(len(self._action))
-        _policy(self._record, self.actor, self.scales, self._discrete, state, outputs)
-        if extra := self.totals[_EXTRA_GAIN]:
-            outputs *= 1 + extra
+        outputs: Floats = self.policies(state[None])[0]
         return outputs
 
     def policies(self, states: Floats) -> Floats:
         outputs = np.empty((len(states), len(self._action)))
-        _policies(self._record, self.actor, self.scales, self._discrete, states, outputs)
-        outputs *= 1 + self.totals[_EXTRA_GAIN]
+        _policies(
+            self._record, self.actor, self.scales, self.totals, self._discrete, states, outputs
+        )
         return outputs
 
     def doubt(self, state: Floats) -> float:
