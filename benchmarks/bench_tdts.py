@@ -2,17 +2,36 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from harness import Row, at_least, at_most, interleaved, reported
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
 from colbag.experiments import tdts, touch
 from colbag.experiments.harness import Plan
 from colbag.tdts import TDTSClassifier
+
+
+def beside_peers(points, colours, tree, boosting) -> Iterator[Row]:
+    """Boosting tunes nothing, so the tuning is timed beside scikit-learn's own."""
+    chosen = ("complexity", "threshold", "decomposition")
+    given = clone(tree).set_params(**{name: getattr(tree, f"{name}_") for name in chosen})
+    fits = (partial(clone(model).fit, points, colours) for model in (given, boosting))
+    ours, theirs = interleaved(*fits)
+    yield at_least("4x4 chessboard: T-DTS fits as told, speed / boosting", theirs / ours, 2)
+
+    few, tuner = (points[:300], colours[:300]), clone(tree)
+    (ours,) = interleaved(partial(tuner.fit, *few), rounds=3)
+    grid = [{name: [getattr(one, name)] for name in chosen} for one in tuner.candidates_]
+    search = GridSearchCV(tuner, grid, cv=tuner.cv)
+    (theirs,) = interleaved(partial(search.fit, *few), rounds=1)
+    yield at_least("4x4 chessboard: T-DTS tunes itself, speed / GridSearchCV", theirs / ours, 2)
 
 
 def quick(data: Path | None) -> Iterator[Row]:
@@ -36,6 +55,7 @@ def quick(data: Path | None) -> Iterator[Row]:
         tree, _, boosting = models.values()
         ours, theirs = interleaved(lambda: tree.predict(points), lambda: boosting.predict(points))
         yield at_least("4x4 chessboard: T-DTS predicts, speed / boosting", theirs / ours, 2)
+        yield from beside_peers(points[:3000], colours[:3000], tree, boosting)
         (small,) = interleaved(lambda: tree.fit(points[:600], colours[:600]), rounds=1)
         (large,) = interleaved(lambda: tree.fit(points, colours), rounds=1)
         yield at_most("4x4 chessboard: T-DTS fits 10 times the rows, time", large / small, 10)

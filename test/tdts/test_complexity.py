@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +7,15 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import mahalanobis
 from scipy.stats import norm
 
-from colbag.tdts.complexity import COMPLEXITY_ESTIMATORS, ease
+from colbag.tdts.complexity import COMPLEXITY_ESTIMATORS, eases
 from colbag.tdts.decomposition import competitive_network, kohonen_map, nearest
 
 # Means 0 and 3, standard deviations 1 and 2.
 LINE, HALVES = np.array([[-1.0], [1], [1], [5]]), np.array([0, 0, 1, 1])
+
+
+def ease(name, rows, y):
+    return eases([name], rows, y)[name]
 
 
 def test_the_ratios_of_the_best_feature():
@@ -73,3 +79,19 @@ def test_a_kohonen_map_keeps_the_order_of_a_line():
     rng = np.random.default_rng(4)
     steps = np.diff(kohonen_map(rng.random((500, 1)), (6, 1), rng)[:, 0])
     assert (steps > 0.05).all() or (steps < -0.05).all()
+
+
+@pytest.mark.parametrize("features", [1, 3, 40])
+def test_purity_agrees_with_counting_each_cell(features):
+    random = np.random.default_rng(features)
+    rows, y = random.integers(0, 17, (60, features)) / 16, random.choice([2, 5, 7], 60)
+    rows[:2] = [[0.0], [1.0]]
+    expected = 0.0
+    for cells in range(1, 9):
+        members = defaultdict(list)
+        for row, label in zip(rows, y, strict=True):
+            members[tuple(min(int(value * cells), cells - 1) for value in row)].append(label)
+        for labels in members.values():
+            shares = np.array([labels.count(label) / len(labels) for label in (2, 5, 7)])
+            expected += len(labels) / 60 * np.sqrt(1.5 * ((shares - 1 / 3) ** 2).sum()) / 2**cells
+    assert eases(COMPLEXITY_ESTIMATORS, rows, y)["purity"] == pytest.approx(expected * 256 / 255)

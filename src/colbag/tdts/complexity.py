@@ -1,6 +1,6 @@
 """Complexity estimators. Each gives the *ease* of standardised rows: 0 is hard and 1 is easy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -23,22 +23,36 @@ class _Class(NamedTuple):
     """The covariance matrix, or only its diagonal."""
 
 
+class _Subset:
+    """A node's rows. Several estimators share the statistics of its classes."""
+
+    def __init__(self, X: Floats, y: Ints) -> None:
+        labels, self.y = np.unique(y, return_inverse=True)
+        self.X, self.classes = X, len(labels)
+        self._described: dict[bool, list[_Class]] = {}
+
+    def describe(self, covariances: bool) -> list[_Class]:
+        if covariances not in self._described:
+            parts = (self.X[self.y == label] for label in range(self.classes))
+            self._described[covariances] = [_describe(rows, covariances) for rows in parts]
+        return self._described[covariances]
+
+
+def _describe(rows: Floats, covariances: bool) -> _Class:
+    mean = rows.mean(axis=0)
+    centred = rows - mean
+    if covariances:
+        return _Class(len(rows), mean, centred.T @ centred / len(rows) + RIDGE * np.eye(len(mean)))
+    return _Class(len(rows), mean, (centred**2).mean(axis=0) + RIDGE)
+
+
 def _over_pairs(
-    measure: Callable[[_Class, _Class], float], covariances: bool, X: Floats, y: Ints
+    measure: Callable[[_Class, _Class], float], covariances: bool, subset: _Subset
 ) -> float:
     """Average a two-class measure over all pairs, weighted by the product of their priors."""
-    classes = []
-    for label in np.unique(y):
-        rows = X[y == label]
-        centred = rows - rows.mean(axis=0)
-        if covariances:
-            spread = centred.T @ centred / len(rows) + RIDGE * np.eye(X.shape[1])
-        else:
-            spread = rows.var(axis=0) + RIDGE
-        classes.append(_Class(len(rows), rows.mean(axis=0), spread))
-    pairs = list(combinations(classes, 2))
+    pairs = list(combinations(subset.describe(covariances), 2))
     weights = [first.rows * second.rows for first, second in pairs]
-    return float(np.average([measure(*pair) for pair in pairs], weights=weights))
+    return float(np.dot([measure(*pair) for pair in pairs], weights) / sum(weights))
 
 
 def _squared_distance(first: _Class, second: _Class, covariance: Floats) -> float:
@@ -81,26 +95,41 @@ def _fisher(first: _Class, second: _Class) -> float:
     return _squash(float(((first.mean - second.mean) ** 2 / (first.spread + second.spread)).max()))
 
 
-def _purity(X: Floats, y: Ints) -> float:
+def _purity(subset: _Subset) -> float:
     """Average the purity of grid cells over the rows; each finer grid counts half as much."""
-    labels, y = np.unique(y, return_inverse=True)
-    size, extent = len(labels), np.ptp(X, axis=0)
+    X, size, extent = subset.X, subset.classes, np.ptp(subset.X, axis=0)
     unit = (X - X.min(axis=0)) / np.where(extent > 0, extent, 1)
-    purities = []
-    for cells in PURITY_RESOLUTIONS:
-        places = np.minimum(unit * cells, cells - 1).astype(np.uint8, order="C")
-        _, cell = np.unique(places.view(f"V{X.shape[1]}").ravel(), return_inverse=True)
-        counts = np.bincount(cell * size + y, minlength=(cell.max() + 1) * size).reshape(-1, size)
-        rows = counts.sum(axis=1)
-        imbalance = ((counts / rows[:, None] - 1 / size) ** 2).sum(axis=1)
-        purities.append(np.average(np.sqrt(size / (size - 1) * imbalance), weights=rows))
+    purities = [_grid_purity(unit, subset.y, size, cells) for cells in PURITY_RESOLUTIONS]
     return min(1.0, float(np.average(purities, weights=0.5 ** np.array(PURITY_RESOLUTIONS))))
 
 
-def _zisc(X: Floats, y: Ints) -> float:
+@compiled
+def _grid_purity(unit: Floats, y: Ints, classes: int, cells: int) -> float:
+    """Most of a grid is empty, so only its occupied cells are numbered, one axis after another."""
+    cell, occupied = np.zeros(len(y), np.int64), 1
+    for axis in range(unit.shape[1]):
+        numbers, occupied = np.full(occupied * cells, -1), 0
+        for row in range(len(y)):
+            part = cell[row] * cells + min(int(unit[row, axis] * cells), cells - 1)
+            if numbers[part] < 0:
+                numbers[part], occupied = occupied, occupied + 1
+            cell[row] = numbers[part]
+    counts, total = np.zeros((occupied, classes)), 0.0
+    for row in range(len(y)):
+        counts[cell[row], y[row]] += 1
+    for own in counts:
+        rows, imbalance = own.sum(), 0.0
+        for count in own:
+            imbalance += (count / rows - 1 / classes) ** 2
+        total += rows * np.sqrt(classes / (classes - 1) * imbalance)
+    return total / len(y)
+
+
+def _zisc(subset: _Subset) -> float:
     """1 − prototypes / rows of a Restricted Coulomb Energy network, with the L1 distance."""
-    sample = np.random.default_rng(0).permutation(len(y))[:ZISC_ROWS]
-    return 1 - _count_prototypes(cdist(X[sample], X[sample], "cityblock"), y[sample]) / len(sample)
+    sample = np.random.default_rng(0).permutation(len(subset.y))[:ZISC_ROWS]
+    X, y = subset.X[sample], subset.y[sample]
+    return 1 - _count_prototypes(cdist(X, X, "cityblock"), y) / len(y)
 
 
 @compiled
@@ -127,7 +156,7 @@ def _count_prototypes(distances: Floats, y: Ints) -> int:
     return int((radius >= 0).sum())
 
 
-_MEASURES: dict[str, Callable[[Floats, Ints], float]] = {
+_MEASURES: dict[str, Callable[[_Subset], float]] = {
     "mahalanobis": partial(_over_pairs, _mahalanobis, True),
     "bhattacharyya": partial(_over_pairs, _bhattacharyya, True),
     "jeffries_matusita": partial(_over_pairs, _jeffries_matusita, True),
@@ -139,6 +168,7 @@ _MEASURES: dict[str, Callable[[Floats, Ints], float]] = {
 COMPLEXITY_ESTIMATORS = tuple(_MEASURES)
 
 
-def ease(estimator: str, X: Floats, y: Ints) -> float:
-    """Score rows by one of ``COMPLEXITY_ESTIMATORS``. A single class is as easy as can be."""
-    return 1.0 if (y == y[0]).all() else _MEASURES[estimator](X, y)
+def eases(estimators: Sequence[str], X: Floats, y: Ints) -> dict[str, float]:
+    """Score rows by some ``COMPLEXITY_ESTIMATORS``. A single class is as easy as can be."""
+    subset = _Subset(X, y)
+    return {name: _MEASURES[name](subset) if subset.classes > 1 else 1.0 for name in estimators}

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
 from colbag.numeric import Floats, Ints
-from colbag.tdts.complexity import ease
+from colbag.tdts.complexity import eases
 from colbag.tdts.decomposition import nearest
 
 
@@ -81,7 +81,7 @@ class Problem:
         """
         X, y = self.standardised[rows], self.y[rows]
         counts = np.bincount(y, minlength=self.y.max() + 1)
-        node = Node(len(ancestors), counts, {name: ease(name, X, y) for name in estimators})
+        node = Node(len(ancestors), counts, eases(estimators, X, y))
         is_hard = threshold is None or any(value < threshold for value in node.ease.values())
         can_split = node.depth < self.max_depth and len(rows) >= 2 * self.min_samples_leaf
         if is_hard and can_split and np.count_nonzero(counts) > 1:
