@@ -1,6 +1,8 @@
 """Calibrate from logs, and run a detector over one, saying what was left out on the way."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +69,7 @@ def calibrate_logs(logs: Sequence[Log], anatomy: Anatomy | None = None) -> Calib
     """Fit one calibration to contact-free logs."""
     reading = False
 
-    def blocks() -> Iterator[Recording]:
+    def blocks() -> Generator[Recording, None, None]:
         nonlocal reading
         reading = True
         for log in logs:
@@ -75,7 +77,8 @@ def calibrate_logs(logs: Sequence[Log], anatomy: Anatomy | None = None) -> Calib
         reading = False
 
     try:
-        return calibrate(blocks(), anatomy)
+        with closing(blocks()) as recordings:
+            return calibrate(recordings, anatomy)
     except ColbagError as error:
         if reading:  # the reader has named its file
             raise
@@ -89,19 +92,20 @@ def detect(
     """Judge every sample as the live sensor would. ``watch`` sees each block, as for a plot."""
     period = detector.calibration.period
     finder = EventFinder(detector.joints, period)
-    for index, block in enumerate(_with_progress(log)):
-        steps = np.diff(block.time)
-        if index == 0 and (steps > 0).any():
-            step = float(np.median(steps[steps > 0]))
-            if not 1 / _RATE_TOLERANCE < step / period < _RATE_TOLERANCE:
-                log.warn(
-                    f"sampled at {1 / step:.3g} Hz, but calibrated at {1 / period:.3g} Hz, "
-                    "so the levels may not fit"
-                )
-        verdicts = detector.process(block)
-        finder.add(block.time, verdicts)
-        if watch:
-            watch(block, verdicts)
+    step = period
+    with closing(_read_ahead(log)) as blocks:
+        for index, block in enumerate(blocks):
+            if index == 0 and ((steps := np.diff(block.time)) > 0).any():
+                step = float(np.median(steps[steps > 0]))
+            verdicts = detector.process(block)
+            finder.add(block.time, verdicts)
+            if watch:
+                watch(block, verdicts)
+    if not 1 / _RATE_TOLERANCE < step / period < _RATE_TOLERANCE:
+        log.warn(
+            f"sampled at {1 / step:.3g} Hz, but calibrated at {1 / period:.3g} Hz, "
+            "so the levels may not fit"
+        )
     return finder.findings()
 
 
@@ -118,20 +122,30 @@ def was_made_with(calibration: Calibration, model: RobotModel) -> bool:
 def _noting_faults(log: Log) -> Iterator[Recording]:
     incomplete = jumps = 0
     last = -np.inf
-    for block in _with_progress(log):
-        incomplete += int(np.isnan(block.effort).any(axis=1).sum())
-        jumps += int((np.diff(block.time, prepend=last) < 0).sum())
-        last = block.time[-1]
-        yield block
+    with closing(_read_ahead(log)) as blocks:
+        for block in blocks:
+            incomplete += int(np.isnan(block.effort).any(axis=1).sum())
+            jumps += int((np.diff(block.time, prepend=last) < 0).sum())
+            last = block.time[-1]
+            yield block
     if incomplete:
         log.warn(f"samples that lack an effort are left out: {incomplete}")
     if jumps:
         log.warn(f"jumps back in time are taken as gaps: {jumps}")
 
 
-def _with_progress(log: Log) -> Iterator[Recording]:
-    """Count samples on a terminal, once reading has taken a while."""
-    with tqdm(desc=log.path.name, disable=None, delay=2, unit=" samples", leave=False) as progress:
-        for block in log.blocks():
-            yield block
-            progress.update(len(block.time))
+def _read_ahead(log: Log) -> Generator[Recording, None, None]:
+    """Read the next block while this one is worked on, and show progress once it takes a while."""
+    blocks = log.blocks()
+    with (
+        tqdm(desc=log.path.name, disable=None, delay=2, unit=" samples", leave=False) as progress,
+        ThreadPoolExecutor(1) as reader,
+    ):
+        try:
+            following = reader.submit(next, blocks, None)
+            while block := following.result():
+                following = reader.submit(next, blocks, None)
+                yield block
+                progress.update(len(block.time))
+        finally:
+            reader.submit(blocks.close)  # SQLite closes only in the thread that opened it

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,7 +49,7 @@ class Log(ABC):
             if len(self.joints) > MAX_JOINTS:
                 raise LogError(f"has {len(self.joints)} joints, and the limit is {MAX_JOINTS}")
 
-    def blocks(self) -> Iterator[Recording]:
+    def blocks(self) -> Generator[Recording, None, None]:
         """Read from the start, in the recorded order. No block is empty."""
         with self._naming_the_file():
             empty = True
