@@ -5,12 +5,12 @@ import threading
 import tty
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from servos.rig import ARM, MAKERS, PATIENCE, wiring
+from support.manual import blocks_of
 
 from colbag.robots.anatomy import find_anatomy
 from colbag.robots.drivers import Connection
@@ -39,9 +39,8 @@ def emulator(maker, tmp_path):
 @pytest.fixture
 def board(tmp_path, monkeypatch):
     """Install the driver that the docs show, and return the connection to its board."""
-    docs = (Path(__file__).parents[2] / "docs" / "servos.md").read_text()
-    [code] = re.findall(r"```python\n(.*?)```", docs, re.DOTALL)
-    [(group, entry)] = re.findall(r'\[project.entry-points."(.*)"\]\n(.*)', docs)
+    code, entry_points = (blocks_of("servos.md", language) for language in ("python", "toml"))
+    [(group, entry)] = re.findall(r'\[project.entry-points."(.*)"\]\n(.*)', entry_points)
     metadata = tmp_path / "my_board-1.dist-info"
     metadata.mkdir()
     (metadata / "METADATA").write_text("Name: my_board\nVersion: 1\n")
