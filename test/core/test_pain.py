@@ -126,7 +126,18 @@ def test_one_step_of_a_coarse_speed_sensor_at_rest_is_no_jolt():
         return motion[lm.ACCELERATION, 0]
 
     assert acceleration(0.024) < 0.25 * 0.024 / 0.01
-    assert acceleration(0.1) == pytest.approx(0.1 / 0.01)
+    assert acceleration(1.0) == pytest.approx(1.0 / 0.01, rel=0.06)
+
+
+@pytest.mark.parametrize("rate", [50, 200, 1000])
+@pytest.mark.parametrize("peak", [0.2, 1.0, 5.0])
+def test_a_joint_that_turns_round_smoothly_shows_no_jolt(rate, peak):
+    motion, accelerations = lm.new_motion(1), []
+    for sample in range(4 * rate):
+        speed = np.array([peak * np.sin(np.pi * sample / rate) / np.pi])
+        lm.observe(motion, np.zeros(1), speed, 1 / rate if sample else np.inf)
+        accelerations.append(motion[lm.ACCELERATION, 0])
+    assert np.abs(accelerations).max() == pytest.approx(peak, rel=0.05)
 
 
 def test_motion_beyond_the_calibration_is_reported_as_that(learned):

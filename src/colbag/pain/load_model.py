@@ -15,6 +15,7 @@ from colbag.robots.rigid_body import Tree, inverse_dynamics, place, remove_stanc
 SMOOTHING_TIME = 0.04  # s
 OWN_TERMS = 5
 _SLIDING_SPEED = 0.05  # rad/s at which dry friction is mostly there
+_SPEED_BAND = 0.05  # rad/s: two steps of a hobby servo's speed reading
 _PRESLIDING = 0.005  # rad over which a gearbox at rest hands over its held friction
 
 # Rows of a motion. The last OWN_TERMS are the features of each joint's own terms.
@@ -47,9 +48,8 @@ def observe(motion: Floats, position: Floats, velocity: Floats, step: float) -> 
         moved = position[j] - motion[POSITION, j] if math.isfinite(position[j]) else 0.0
         speed = velocity[j] if math.isfinite(velocity[j]) else moved / step
         if math.isfinite(step):
-            # Near rest, one step of a coarse speed sensor would pass for a jolt of the whole limb.
-            if max(abs(speed), abs(motion[VELOCITY, j])) < _SLIDING_SPEED:
-                speed += (motion[VELOCITY, j] - speed) * (1 - smoothing_gain(step, step))
+            # One step of a coarse speed sensor would pass for a jolt of the whole limb.
+            speed = smooth(motion[VELOCITY, j], speed, smoothing_gain(step, step), _SPEED_BAND)
             turned = moved if math.isfinite(position[j]) else speed * step
             motion[HELD, j] = min(max(motion[HELD, j] + turned / _PRESLIDING, -1.0), 1.0)
         else:
