@@ -16,6 +16,15 @@
       <userTransports>
         <transport_id>loopback</transport_id>
       </userTransports>
+      <builtin>
+        <discovery_config>
+          <!-- Discovery now and then stalls until the next announcement, by default for 3 s. -->
+          <leaseAnnouncement>
+            <sec>1</sec>
+            <nanosec>0</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>
