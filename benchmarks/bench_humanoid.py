@@ -27,7 +27,7 @@ from colbag.robots.simulated import PERIOD, STEPS_PER_PERIOD, SimulatedRobot
 from colbag.ros.humanoid.graph import HUMANOID, nodes
 from colbag.ros.humanoid.stamps import seconds
 from colbag.ros.node import RELIABLE, ColbagNode
-from colbag.ros.process import ros_process
+from colbag.ros.process import create_executor, ros_process
 
 COLBAG = [sys.executable, "-m", "colbag"]
 
@@ -119,9 +119,14 @@ def quick(_):
     yield reported("humanoid: one process, stock executor / bare PyBullet", graph_ratio(rounds=3))
     del os.environ["COLBAG_EXECUTOR"]
 
-    empty, reflex = empty_chain_delays(), reflex_delays()
+    turns = [
+        (empty_chain_delays(200), reflex_delays(200), empty_chain_delays(200, create_executor))
+        for _ in range(5)
+    ]
+    empty, reflex, floor = map(np.concatenate, zip(*turns, strict=True))
     yield reported("reflex: median in one process, ms", 1e3 * np.median(reflex))
     yield at_most("reflex: median / empty stock chain", np.median(reflex) / np.median(empty), 0.5)
+    yield reported("reflex: empty chain on colbag's executor, median ms", 1e3 * np.median(floor))
     yield at_most("reflex: p99 in one process, ms", 1e3 * np.quantile(reflex, 0.99), 2)
     apart = reflex_delays(separate=True)
     yield at_most("reflex: p99 as separate processes, ms", 1e3 * np.quantile(apart, 0.99), 5)

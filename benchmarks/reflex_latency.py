@@ -121,10 +121,10 @@ def reflex_delays(count=600, *, separate=False):
         return np.array(pusher.delays[_WARM_UP:])
 
 
-def empty_chain_delays(count=600):
-    """The same for nodes that only pass the message on, on rclpy's stock executor."""
+def empty_chain_delays(count=600, make_executor=SingleThreadedExecutor):
+    """The same for nodes that only pass the message on, by default on rclpy's stock executor."""
     with ros_process():
-        executor, delays, sent = SingleThreadedExecutor(), [], [0.0]
+        executor, delays, sent = make_executor(), [], [0.0]
         hops = [rclpy.create_node(f"hop_{k}") for k in range(HOPS)]
         senders = [n.create_publisher(JointState, f"hop_{k}", RELIABLE) for k, n in enumerate(hops)]
         for k, node in enumerate(hops):

@@ -146,7 +146,7 @@ class ActionAdjuster:
         return "task", "no pain", goal + move * share
 
     def _blame(self, feeling: Feeling) -> str:
-        worst = int(((np.abs(feeling.strain) + 1) * (feeling.flags & HURT != 0)).argmax())
+        worst = feeling.worst_joint()
         return f"{self._joints.names[worst]}: {explain(int(feeling.flags[worst]) & HURT)}"
 
     def _along_path(self, path: Path, goal: Floats, step: float) -> Floats:

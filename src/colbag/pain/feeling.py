@@ -60,3 +60,9 @@ class Feeling:
     @property
     def pain(self) -> bool:
         return bool(self.summary & HURT) or self.status == "fault"
+
+    def worst_joint(self) -> int:
+        """Return the most strained of the joints that hurt."""
+        flags, strain = self.flags.tolist(), self.strain.tolist()  # quicker, at this size
+        hurt = (joint for joint, flag in enumerate(flags) if flag & HURT)
+        return max(hurt, key=lambda joint: abs(strain[joint]), default=0)

@@ -34,7 +34,7 @@ class PainReport:
         self.events = 0
         self._names: Sequence[str] = ()
         self._detector: Detector | None = None
-        self._worst: f.Feeling | None = None  # since the last report, so no short pain is missed
+        self._hurt: list[f.Feeling] = []  # since the last report, so no short pain is missed
         self._latest: f.Feeling | None = None
         self._logged_at = -_QUIET_LOG
         self._plotted = False
@@ -51,7 +51,7 @@ class PainReport:
 
     def use(self, names: Sequence[str], detector: Detector | None) -> None:
         self._names = self._torques.name = list(names)
-        self._detector, self._worst, self._latest = detector, None, None
+        self._detector, self._hurt, self._latest = detector, [], None
         if detector:
             self._publish_torques(self._threshold, detector.threshold)
 
@@ -61,10 +61,8 @@ class PainReport:
 
     def update(self, feeling: f.Feeling, detail: str) -> None:
         self._latest = feeling
-        if feeling.summary & f.HURT and (
-            self._worst is None or np.abs(feeling.strain).max() > np.abs(self._worst.strain).max()
-        ):
-            self._worst = feeling
+        if feeling.summary & f.HURT:
+            self._hurt.append(feeling)  # compared later: the reflex is waiting now
         if feeling.pain != self.pain:
             self.pain = feeling.pain
             self.events += self.pain and feeling.status != "fault"
@@ -89,10 +87,11 @@ class PainReport:
     def _report(self) -> None:
         self._pain.publish(Bool(data=self.pain))
         self._plotted = self._external.get_subscription_count() > 0
-        feeling, self._worst = self._worst or self._latest, None
+        feeling = max(self._hurt, key=lambda one: np.abs(one.strain).max(), default=self._latest)
+        self._hurt = []
         if feeling and feeling.summary & f.HURT and time.monotonic() > self._logged_at + _QUIET_LOG:
             self._logged_at = time.monotonic()
-            worst = int((np.abs(feeling.strain) * (feeling.flags & f.HURT != 0)).argmax())
+            worst = feeling.worst_joint()
             facts = ", ".join(
                 f"{key} {value}" for key, value in self._facts(feeling, worst).items()
             )
