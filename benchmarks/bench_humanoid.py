@@ -1,6 +1,7 @@
 """The humanoid's loop against bare PyBullet, the reflex's latency, start-up and memory."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -97,18 +98,21 @@ def graph_ratio(*, separate=False, rounds=5):
 
 
 def start_up():
-    """Return the seconds until a ready sensor's first ``pain``, and the peak memory in MB."""
+    """Return the seconds to a ready sensor's first ``pain``, the peak MB, and those of Ctrl-C."""
     store_calibration()
     with ros_process() as process:
         process.add(pain := Listener("pain", Bool))
         began = time.perf_counter()
-        child = subprocess.Popen([*COLBAG, "humanoid", "--duration", "8"], stdout=sys.stderr)
+        child = subprocess.Popen([*COLBAG, "humanoid", "--duration", "60"], stdout=sys.stderr)
         process.spin(60, until=lambda: pain.last and not pain.last.data)
         waited, peak = time.perf_counter() - began, 0
-        while child.poll() is None:
+        for _ in range(20):
             peak = max(peak, psutil.Process(child.pid).memory_info().rss)
             process.spin(0.2)
-    return waited, peak / 1e6
+        began = time.perf_counter()
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == 0
+        return waited, peak / 1e6, time.perf_counter() - began
 
 
 def quick(_):
@@ -131,9 +135,10 @@ def quick(_):
     apart = reflex_delays(separate=True)
     yield at_most("reflex: p99 as separate processes, ms", 1e3 * np.quantile(apart, 0.99), 5)
 
-    waited, memory = start_up()
+    waited, memory, ended = np.max([start_up() for _ in range(3)], axis=0)
     yield at_most("humanoid: first pain message when calibrated, s", waited, 3)
     yield at_most("humanoid: memory, MB", memory, 300)
+    yield at_most("humanoid: Ctrl-C to the end of the command, s", ended, 2)
     ask = [*COLBAG, "--help"]
     (helped,) = interleaved(lambda: subprocess.run(ask, check=True, capture_output=True))
     yield at_most("command: --help, ms", 1e3 * helped, 200)

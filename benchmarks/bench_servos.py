@@ -1,12 +1,15 @@
 """The servo back ends on the emulator: cycle time, stopping time, false pains and sensitivity."""
 
 import multiprocessing
+import subprocess
+import sys
 import tempfile
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from harness import at_least, interleaved, reported
+from harness import at_least, at_most, interleaved, reported
 from msgspec.structs import replace
 
 from colbag.autonomy.guard import Guard, calibrate_by_moving
@@ -87,6 +90,23 @@ def speed(maker, baud_rate, latency, compare):
         yield at_least(f"{name}: times faster than a call per servo", 5 * seconds / five, 5)
 
 
+def refusal(maker):
+    """How long the command takes to give up on a bus on which no servo answers."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Emulator(HUMANOID, WIRINGS[maker], Path(folder, "port"), running=False) as emulator,
+    ):
+        for servo in emulator.servos.values():
+            servo.silent = True
+        options = ["--no-view", "--backend", maker, "--port", emulator.terminal.link]
+        began = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-m", "colbag", "humanoid", *options], capture_output=True, check=False
+        )
+        assert b"no servo answers" in done.stderr, done.stderr
+        return at_most(f"{maker}: a silent port is named, s", time.perf_counter() - began, 10)
+
+
 def quick(data):
     with stepped_robot(HUMANOID, DYNAMIXEL):  # loads the compiled code once, before any fork
         pass
@@ -94,6 +114,7 @@ def quick(data):
         for baud_rate in baud_rates:
             yield from speed(maker, baud_rate, 0.001, compare=baud_rate == 1_000_000)
         yield from speed(maker, 1_000_000, 0.016, compare=True)
+    yield from map(refusal, WIRINGS)
 
 
 def smallest_loads(robot, anatomy, calibration, joint):
@@ -136,4 +157,5 @@ def long(data):
         yield from sensitivity(model)
     for backend in (*WIRINGS, "ros2_control"):
         yield from whole_graph(backend, WIRINGS.get(backend))
-    yield from stopping_times()
+    for maker in WIRINGS:
+        yield from stopping_times(maker)

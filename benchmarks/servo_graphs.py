@@ -51,7 +51,7 @@ def whole_graph(backend, servos, minutes=10):
         yield at_least(f"{name}: rad yielded to a shove", np.abs(top.position - before).max(), 0.1)
 
 
-def stopping_times(repeats=5):
+def stopping_times(maker, repeats=5):
     """From a fault to its cause on ``diagnostics``, which follows the write of the safe state."""
     faults = {
         "silence roll": "roll: no answer",
@@ -62,7 +62,7 @@ def stopping_times(repeats=5):
     }
     with (
         tempfile.TemporaryDirectory() as folder,
-        BenchTop(folder, "stops", ARM_URDF, wiring("dynamixel")) as top,
+        BenchTop(folder, "stops", ARM_URDF, wiring(maker)) as top,
     ):
         top.start_calibrated()
 
@@ -78,7 +78,7 @@ def stopping_times(repeats=5):
             for _ in range(repeats):
                 seconds.append(timed(lambda fault=fault: top.tell(fault), cause))
                 top.tell("mend\nplug")
-            yield at_most(f"ms to stop: {fault}", 1000 * statistics.median(seconds), 100)
+            yield at_most(f"{maker}, ms to stop: {fault}", 1000 * statistics.median(seconds), 100)
         for node in ("robot", "pain_sensor", "action_adjuster"):
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
                 killed_driver = (node, number) == ("robot", signal.SIGKILL)
@@ -91,5 +91,5 @@ def stopping_times(repeats=5):
                         )
                     )
                     top.running[node].process.wait()
-                name = f"ms to stop: {number.name} of {node}"
+                name = f"{maker}, ms to stop: {number.name} of {node}"
                 yield at_most(name, 1000 * statistics.median(seconds), 100 + 1000 * CYCLE)
