@@ -1,6 +1,6 @@
 """``colbag pain detect`` on long logs of the humanoid: 23 joints at 200 Hz, pushed once a minute.
 
-The whole command is timed, start-up included, by the CPU time of all its threads.
+The whole command is timed, start-up included.
 """
 
 import json
@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +49,7 @@ sys.exit(status)
 
 class Cost(NamedTuple):
     seconds: float
+    processor_seconds: float
     megabytes: float
     pains: int
 
@@ -118,14 +120,15 @@ def colbag_pain(*words: object) -> Cost:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    before = children_seconds()
+    began, before = time.perf_counter(), children_seconds()
     command = [sys.executable, "-c", COMMAND, "pain", *map(str, words), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - began, children_seconds() - before
     if done.returncode:
         raise RuntimeError(done.stderr)
     events = json.loads(done.stdout).get("events", [])
     pains = sum(event["kind"] == "pain" for event in events)
-    return Cost(children_seconds() - before, int(done.stderr.split()[-2]) * 1024 / 1e6, pains)
+    return Cost(*seconds, int(done.stderr.split()[-2]) * 1024 / 1e6, pains)
 
 
 class Logs:
@@ -167,6 +170,7 @@ class Logs:
 
 def hour_rows(form: str, hour: Cost) -> Iterator[Row]:
     yield at_least(f"logs: 1 h of {form}, times real time", 3600 / hour.seconds, 200)
+    yield reported(f"logs: 1 h of {form}, CPU s", hour.processor_seconds)
     yield at_most(f"logs: 1 h of {form}, peak MB", hour.megabytes, 1000)
     yield at_most(f"logs: 1 h of {form}, pain events off from 60", abs(hour.pains - 60), 0)
 

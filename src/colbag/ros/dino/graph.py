@@ -31,8 +31,14 @@ class StudioParameters(Settings, frozen=True, kw_only=True):
 class Layout(Settings, frozen=True, kw_only=True):
     """Which nodes to start. These are arguments of the launch, and no node's parameters."""
 
-    workers: Annotated[int, Meta(ge=0, le=MAX_WORKERS)] = 4
-    join: Annotated[str, Meta(pattern=r"\A([A-Za-z][A-Za-z0-9]{0,10})?\Z")] = ""
+    workers: Annotated[int, Meta(ge=0, le=MAX_WORKERS, description="Workers to start")] = 4
+    join: Annotated[
+        str,
+        Meta(
+            pattern=r"\A([A-Za-z][A-Za-z0-9]{0,10})?\Z",
+            description="Their name, if the room is elsewhere",
+        ),
+    ] = ""
 
 
 DINO = Graph(
