@@ -210,8 +210,11 @@ def test_a_failed_save_never_stops_the_reflex(graph, humanoid, colbag_home):
 
 
 def test_a_teacher_leads_the_arm_and_the_lesson_is_saved(graph, colbag_home):
-    running = graph(task="teach", hand=True, speed=0.0)
+    running = graph(without=["task_learner"], task="teach", hand=True, speed=0.0)
     goals = running.listen("task/goal", Goal)
+    running.after(100)
+    assert not goals, "the lesson must wait for its learner"
+    running.start("task_learner")
     running.until(lambda: sum(goal.outcome == "reached" for goal in goals) >= 2)
     running.until(lambda: list(colbag_home.rglob("taught_agent.json")))
     assert "task" in running.sources()

@@ -1,6 +1,7 @@
 """``colbag dino``: the nodes of dino.launch.py, in one process."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from colbag.cli import options
@@ -37,6 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
         from colbag.ros.dino.base import workers_for_one_process
 
         arguments.workers = workers_for_one_process()
+    if arguments.join:
+        print(f"offering {arguments.workers} workers to the room", file=sys.stderr)
     options.run_nodes(nodes, arguments)
 
 

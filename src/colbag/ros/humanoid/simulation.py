@@ -18,7 +18,7 @@ from colbag.robots.lesson import GUIDED_TRIALS, Lesson
 from colbag.robots.simulated import PERIOD, SimulatedRobot
 from colbag.ros.humanoid.stamps import same_sample, seconds, set_stamp
 from colbag.ros.humanoid.watchdog import Watchdog
-from colbag.ros.humanoid.wire import Goal, HandTarget, Reward, SensorStatus
+from colbag.ros.humanoid.wire import Goal, HandTarget, Reward, SensorStatus, Wish
 from colbag.ros.node import LATCHED, RELIABLE
 
 if TYPE_CHECKING:
@@ -45,6 +45,9 @@ class Simulation:
         self._lesson = (
             Lesson(self._robot, self._hand, settings.seed) if settings.task == "teach" else None
         )
+        self._pupil_heard = -math.inf
+        if self._lesson:
+            node.json_subscription("task/proposal", Wish, self._on_pupil)
         self._publish_goal = node.json_publisher("task/goal")
         self._dragging: Script | None = None
         self._reading: Reading = self._robot.read()
@@ -127,10 +130,14 @@ class Simulation:
         settings = self._node.settings
         if self._sensor.status != "ready" or self._node.state.mode != "active" or self._dragging:
             return None
-        if self._lesson:
-            return self._teach(self._lesson)
+        if self._lesson:  # a learner that is starting, or gone, would miss the trial
+            attends = self._robot.time - self._pupil_heard < TIMEOUT
+            return self._teach(self._lesson) if attends else None
         plays = settings.hand and settings.task == "learner" and self._robot.anatomy.arms
         return self._hand.play() if plays else None
+
+    def _on_pupil(self, wish: Wish) -> None:
+        self._pupil_heard = wish.time
 
     def _teach(self, lesson: Lesson) -> Script:
         """One trial. The teacher guides the first ones, and later any that follows a miss."""
