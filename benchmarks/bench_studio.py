@@ -208,7 +208,7 @@ def endurance(frames_each: int = HOUR) -> Iterator[Row]:
 
 def quick(data: Path | None) -> Iterator[Row]:
     if find_browser():
-        yield from lesson("paper", seconds=20)
+        yield from lesson("paper", seconds=60)  # enough presses for a 99th percentile
     else:
         print(f"skipped: {NO_BROWSER}")
 
