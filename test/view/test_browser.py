@@ -2,6 +2,8 @@
 
 import io
 import signal
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from view.panel import printed_address
 
 from colbag.autonomy.q_learning import QTable
 from colbag.robots.model import parse_model
+from colbag.ros.humanoid.wire import HandTarget
 from colbag.web.robot.history import Hurt
 from colbag.web.robot.view import RobotView
 
@@ -77,13 +80,26 @@ def find_hand(page):
 
 def test_dragging_the_arm_hurts_and_it_yields_and_the_buttons_work(start, visit, probe):
     start("robot")
-    page = visit(printed_address(start("view")))
-    expect(page.locator("#headline")).to_have_text("No pain")
-    pains, states = probe.listen("pain", Bool), probe.listen("joint_states", JointState)
-    probe.until(lambda: pains and states)
-    x, y = probe.until(lambda: find_hand(page))
-    assert not any(pain.data for pain in pains)
-    page.evaluate(RECORD)
+    address = printed_address(start("view"))
+    states, pulls = (
+        probe.listen("joint_states", JointState),
+        probe.listen("hand/target", HandTarget),
+    )
+    for _ in range(3):  # on a busy computer, the first press may not take hold
+        page = visit(address)
+        expect(page.locator("#headline")).to_have_text("No pain")
+        x, y = probe.until(partial(find_hand, page))
+        page.evaluate(RECORD)
+        pains = probe.listen("pain", Bool)
+        probe.until(partial(all, [pains, states]))
+        assert not any(pain.data for pain in pains)
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x - 8, y)
+        with suppress(AssertionError):
+            probe.until(lambda: pulls, 8)
+            break
+    assert pulls, "the page never took hold of the hand"
 
     def shoulder():
         return states[-1].position[states[-1].name.index("r_shoulder_roll")]
@@ -93,9 +109,6 @@ def test_dragging_the_arm_hurts_and_it_yields_and_the_buttons_work(start, visit,
         on_page = "Pain learner" in seen and any(text.startswith("Pain in r_") for text in seen)
         return on_page and any(pain.data for pain in pains)
 
-    page.mouse.move(x, y)
-    page.mouse.down()
-    page.mouse.move(x - 8, y)
     for pull in range(40):  # a slow page may sleep through one short pain
         page.mouse.move(x - 70, y - (50, 110)[pull % 2])
         probe.spin(0.8)
