@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -196,3 +198,12 @@ for name in ("tdts", "touch", "pretraining"):
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     extras = [line.split("colbag[")[1].split("]")[0] for line in done.stderr.splitlines()]
     assert extras == ["imitation", "tdts", "tdts", "imitation"]
+
+
+@pytest.mark.parametrize(("chosen", "spins"), [({}, False), ({"OMP_WAIT_POLICY": "ACTIVE"}, True)])
+def test_waiting_threads_leave_their_core_to_others_unless_the_user_says_otherwise(chosen, spins):
+    command = [sys.executable, "-c", "import colbag.imitation.training"]
+    settings = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    settings |= {"OMP_DISPLAY_ENV": "VERBOSE", **chosen}
+    shown = subprocess.run(command, env=settings, capture_output=True, text=True, check=True).stderr
+    assert (int(re.search(r"GOMP_SPINCOUNT = '(\d+)'", shown)[1]) > 0) == spins
