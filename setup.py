@@ -30,7 +30,7 @@ EXTRAS = {
     "plots": ["matplotlib>=3.5"],
     "servos": ["dynamixel-sdk>=3.7", "ftservo-python-sdk>=2"],
     "imitation": ["torch>=2.2", "safetensors>=0.4"],
-    "tdts": ["scikit-learn>=1.6"],
+    "tdts": ["scikit-learn>=1.6", "threadpoolctl>=3.1"],
     "cluster": ["distributed>=2024.1"],
 }
 

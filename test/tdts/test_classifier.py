@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from colbag.tdts import TDTSClassifier, export_text, plot_tree
 
@@ -99,3 +100,18 @@ def test_text_and_plot_show_every_node(automatic):
     assert len(text.splitlines()) == 1 + nodes
     assert text.count("leaf of") == automatic.n_leaves_ > 1
     assert len(plot_tree(automatic, Figure().subplots()).collections) == nodes
+
+
+def test_blas_has_one_thread_during_a_fit_and_its_own_number_afterwards():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    class Watching(LogisticRegression):
+        def fit(self, points, labels):
+            seen.update(threads())
+            return super().fit(points, labels)
+
+    seen, points = set(), np.random.default_rng(0).normal(size=(100, 2))
+    with threadpool_limits(2, "blas"):
+        TDTSClassifier(Watching()).fit(points, points.prod(axis=1) > 0)
+        assert (seen, threads()) == ({1}, {2})

@@ -16,6 +16,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from colbag.numeric import Floats, Ints
 from colbag.tdts import selection
@@ -24,6 +25,7 @@ from colbag.tdts.decomposition import DECOMPOSITIONS, competitive_network, kohon
 from colbag.tdts.tree import Node, Problem
 
 MAX_DEPTH = 64
+_THREAD_POOLS = ThreadpoolController()  # made once: looking for the libraries takes milliseconds
 
 
 def default_leaf() -> Any:
@@ -102,7 +104,8 @@ class TDTSClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         self.candidates_: list[selection.Candidate] = []
         is_open = threshold is None or len(decompositions) * len(estimators) > 1
-        with warnings.catch_warnings():
+        # A node's matrices are so small that BLAS's threads mostly wait for each other.
+        with warnings.catch_warnings(), _THREAD_POOLS.limit(limits=1, user_api="blas"):
             if self.estimator is None:  # its iterations are few on purpose
                 warnings.simplefilter("ignore", ConvergenceWarning)
             if is_open and threshold != 0 and len(y) >= max(2 * self.min_samples_leaf, self.cv):
