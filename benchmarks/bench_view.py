@@ -14,6 +14,7 @@ import psutil
 from geometry_msgs.msg import PoseStamped
 from harness import at_most, reported
 from reflex_latency import Pusher, separate_processes, store_calibration
+from scipy.stats import bootstrap
 
 from colbag.ros.humanoid.graph import nodes
 from colbag.ros.node import RELIABLE
@@ -123,10 +124,11 @@ def _measure(kind, rounds, samples):
     none = np.array(medians.pop("none"))
     around = (none[1:] + none[:-1]) / 2
     yield reported(f"view ({kind}): reflex without it, median µs", 1e6 * np.median(none))
-    yield reported(f"view ({kind}): spread of those runs, %", 100 * np.ptp(none) / np.median(none))
     for name, values in medians.items():
-        added = 100 * (np.median(values / around) - 1)
-        yield at_most(f"view ({kind}): latency added, {name}, %", added, 10)
+        added = 100 * (values / around - 1)
+        yield at_most(f"view ({kind}): latency added, {name}, %", np.median(added), 10)
+        error = bootstrap([added], np.median, method="percentile").standard_error
+        yield reported(f"view ({kind}): its standard error, {name}, %", error)
 
 
 def quick(data):
@@ -134,5 +136,6 @@ def quick(data):
 
 
 def long(data):
-    yield from _measure("sockets", rounds=9, samples=300)
-    yield from _measure("chromium", rounds=5, samples=300)
+    """The machine's speed drifts from second to second, so many short rounds tell the most."""
+    yield from _measure("sockets", rounds=50, samples=100)
+    yield from _measure("chromium", rounds=25, samples=100)
