@@ -77,6 +77,42 @@ def test_blocks_and_single_samples_are_judged_alike(learned):
     assert (Detector(learned).process(fresh).flags == flags).all()
 
 
+def swinging(pace, seconds, start=0.0):
+    """A joint whose load is mostly its inertia. It is gathering speed at the first sample."""
+    time = np.arange(seconds * 100) / 100
+    phase = 0.5 + pace * time[:, None]
+    position, velocity = np.cos(phase), -pace * np.sin(phase)
+    noise = np.random.default_rng(seconds).normal(0, 0.002, position.shape)
+    effort = -0.1 * pace**2 * position + noise
+    return Recording(("a",), start + time, position, velocity, effort, effort * np.nan)
+
+
+@pytest.fixture
+def with_inertia():
+    return Detector(calibrate([swinging(1, 20), swinging(2, 20)]))
+
+
+def test_starting_or_resuming_in_mid_motion_is_no_touch(with_inertia):
+    for start in (0, 100):
+        verdicts = with_inertia.process(swinging(2, 1, start))
+        assert np.abs(verdicts.external[:3]).min() > with_inertia.touch_level[0]
+        assert not (verdicts.flags & (f.TOUCH | f.HURT)).any()
+
+
+@pytest.mark.parametrize(("load", "flag", "within"), [(0.3, f.TOUCH, 17), (3, f.PAIN, 1)])
+def test_a_load_from_the_start_is_felt_and_outlasts_a_gap(with_inertia, load, flag, within):
+    for start, delay in ((0, within), (100, 0)):
+        pushed = swinging(1, 1, start)
+        pushed.effort[:] -= load
+        assert (with_inertia.process(pushed).flags[delay:] & flag).all()
+
+
+def test_at_rest_a_touch_from_the_start_is_felt_at_once(with_inertia):
+    pushed = swinging(0.01, 1)
+    pushed.effort[:] -= 2 * with_inertia.touch_level
+    assert (with_inertia.process(pushed).flags[1:] & (f.TOUCH | f.HURT) == f.TOUCH).all()
+
+
 def test_one_wild_sample_is_no_pain(learned):
     fresh = pendulums(2, seed=1)
     fresh.effort[100, 0] = 50

@@ -21,6 +21,8 @@ _PAIN_OVER_TOUCH = (1.25, 2.5)  # the least that can be told apart, and what is 
 _RELEASE = 0.6  # touch and pain end at this share of the level that began them
 _RISING = 0.5
 _PATTERN_RELEASE = 0.8
+_SETTLING = 4 * lm.SMOOTHING_TIME  # s after a gap until the filters have caught up with a motion
+_AT_REST = 0.2  # rad/s; hobby servos read up to half of this while they stand
 _AMBIENT = 25.0  # °C
 _COOLING = 6.0  # °C by which a joint must cool before heat stops hurting
 _SUSTAINABLE = 0.5  # share of the load that would keep a servo just at its heat limit
@@ -36,7 +38,7 @@ _TIME_FAULT_SAMPLES = 10
 _WHITENING = 21  # and a row for each joint from here on
 # Scalars.
 (_PAPER, _PERIOD, _HEATING, _THERMAL_TIME, _LAST_TIME, _REPEATS, _BAD_TIME_LEFT) = range(7)
-_PATTERN_FELT = 7
+_PATTERN_FELT, _SETTLING_LEFT = 7, 8
 
 
 class Verdicts(NamedTuple):
@@ -98,7 +100,7 @@ class Detector:
         table[_NOISY] = column("longest_repeat") <= 0.1
         table[TEMPERATURE] = _AMBIENT
         constants = [settings.method == "paper", calibration.period, settings.stall_heating]
-        self._scalars = np.array([*constants, settings.thermal_time, -np.inf, 0, 0, 0])
+        self._scalars = np.array([*constants, settings.thermal_time, -np.inf, 0, 0, 0, 0])
 
     @property
     def threshold(self) -> Floats:
@@ -204,6 +206,7 @@ def _judge(
     gap = lm.is_gap(step, period)
     gain = lm.smoothing_gain(step, period)
     lm.observe(motion, position, velocity, math.inf if gap else step)
+    settling = _is_settling(scalars, motion[lm.VELOCITY], gap, step)
     residual = np.empty((1, len(effort)))
     model = lm.LoadModel(Tree(links, geometry, inertial), own, pose)
     lm.unexplained(model, work, motion, effort, np.empty(len(pose)), residual)
@@ -223,6 +226,8 @@ def _judge(
         before, suspected = int(table[_FLAGS, j]), _suspect(table, j)
         confirmed = int(table[_SUSPECTED, j]) if period <= _SLOW_SAMPLING else suspected
         felt = suspected & (before | confirmed | f.TOUCH * rising)
+        if settling and not (before & f.TOUCH or felt & f.PAIN or table[_GRIPPER, j]):
+            felt &= ~f.TOUCH
         table[_FLAGS, j], table[_SUSPECTED, j] = felt, suspected
         if scalars[_PAPER]:
             strain[j] = -load / table[THRESHOLD, j]
@@ -231,12 +236,26 @@ def _judge(
             strain[j] = _strain(table, j, felt)
         flags[j] = found | felt
         summary |= flags[j]  # eq. 3
-    touched = -1 if gap or summary & f.TOUCH else _touch_in_pattern(table, scalars)
+    if summary & f.HURT:  # the reflex has to know every loaded joint
+        scalars[_SETTLING_LEFT] = 0.0
+    touched = -1 if settling or summary & f.TOUCH else _touch_in_pattern(table, scalars)
     if touched >= 0:
         flags[touched] |= f.TOUCH
         summary |= f.TOUCH
     scalars[_PATTERN_FELT] = summary & f.TOUCH
     return summary
+
+
+@compiled
+def _is_settling(scalars: Floats, speeds: Floats, gap: bool, step: float) -> bool:
+    """Return whether a motion's acceleration is not known yet, so that it may pass for a touch."""
+    scalars[_SETTLING_LEFT] = _SETTLING if gap else scalars[_SETTLING_LEFT] - step
+    if scalars[_SETTLING_LEFT] > 0 and not gap:
+        moving = False
+        for speed in speeds:
+            moving |= abs(speed) > _AT_REST
+        scalars[_SETTLING_LEFT] *= moving
+    return bool(scalars[_SETTLING_LEFT] > 0)
 
 
 @compiled
