@@ -160,6 +160,8 @@ def long(_):
         def run_until(end):
             while (step := min(now() + 900, end)) > now():
                 process.spin(until=lambda step=step: now() >= step)
+                if process.stop_requested:
+                    raise KeyboardInterrupt
                 if step < end:
                     print(
                         f"{now() / 3600:.2f} h: {psutil.Process().memory_info().rss / 1e6:.0f} MB"
