@@ -25,7 +25,8 @@ ROS_WHEELS = [
     "ros-diagnostic-msgs",
 ]
 EXTRAS = {
-    "web": ["viser>=1.1,<1.2", "aiohttp>=3.9"],
+    # trimesh 5 claims to work with Humble's NumPy 1.21, but cannot be imported there.
+    "web": ["viser>=1.1,<1.2", "aiohttp>=3.9", "trimesh>=4", "trimesh<5; python_version<'3.11'"],
     "logs": ["rosbags>=0.10", "pyarrow>=14", "pandas>=2"],
     "plots": ["matplotlib>=3.5"],
     "servos": ["dynamixel-sdk>=3.7", "ftservo-python-sdk>=2"],
