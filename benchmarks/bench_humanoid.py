@@ -144,6 +144,12 @@ def quick(_):
     yield at_most("command: --help, ms", 1e3 * helped, 200)
 
 
+def own_megabytes():
+    """Leave out libraries' pages. The kernel may drop those, which would hide a leak."""
+    memory = psutil.Process().memory_info()
+    return (memory.rss - memory.shared) / 1e6
+
+
 def long(_):
     """Eight simulated hours of the five nodes. COLBAG_SOAK_HOURS sets another length."""
     hours = float(os.environ.get("COLBAG_SOAK_HOURS", 8))
@@ -163,9 +169,7 @@ def long(_):
                 if process.stop_requested:
                     raise KeyboardInterrupt
                 if step < end:
-                    print(
-                        f"{now() / 3600:.2f} h: {psutil.Process().memory_info().rss / 1e6:.0f} MB"
-                    )
+                    print(f"{now() / 3600:.2f} h: {own_megabytes():.0f} MB")
 
         def cycle_time():
             """In units of bare PyBullet's, so that the machine's own drift cancels."""
@@ -178,9 +182,10 @@ def long(_):
         for start in (60, hours * 3600 - 120):
             run_until(start)
             cycle = np.median([cycle_time() for _ in range(12)])
-            marks.append((psutil.Process().memory_info().rss, cycle))
+            marks.append((own_megabytes(), cycle))
         falls = process.nodes[1].summary()["falls"]
     memory, cycle = np.divide(marks[1], marks[0])
+    yield reported("humanoid: own memory at the start, MB", marks[0][0])
     yield at_most(f"humanoid: memory after {hours:g} h / at the start", memory, 1.1)
     yield at_most(f"humanoid: cycle time after {hours:g} h / at the start", cycle, 1.1)
     yield at_most(f"humanoid: falls in {hours:g} h", falls, 0)
