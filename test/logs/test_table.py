@@ -100,7 +100,7 @@ def test_ur_controller_export(saved):
         )
     )
     start = datetime(2021, 3, 4, 5, 6, 7, 250000, timezone.utc).timestamp()
-    assert recording.time - start == pytest.approx([0, 1, 12], abs=1e-6)
+    assert_array_equal(recording.time - start, [0, 1, 12])
     assert_array_equal(recording.effort, [[0.5, -2.25], [nan, nan], [1, 2]])
     assert_array_equal(recording.velocity[0], [-7.39e-30, 1])
     assert_array_equal(recording.temperature, [[27.875, 30], [27.875, 30], [nan, 31]])

@@ -76,8 +76,10 @@ def to_unix_seconds(cells: pa.Array, time_format: str | None) -> Floats:
         if time_format is None:
             text = pc.replace_substring(text, ",", ".")
         dates = pandas.to_datetime(text.to_pandas(), format=time_format or "ISO8601", utc=True)
-        seconds = (dates - pandas.Timestamp("1970-01-01", tz="UTC")).dt.total_seconds()
-        return pa.array(seconds, pa.float64())
+        # Whole seconds apart, since a float cannot hold a date's count of nanoseconds.
+        second = pandas.Timedelta(seconds=1)
+        whole, rest = divmod(dates - pandas.Timestamp("1970-01-01", tz="UTC"), second)
+        return pa.array(whole + rest / second, pa.float64())
 
     problem = (
         f"does not fit the --time-format {time_format}"
