@@ -31,6 +31,7 @@ _WORDS = {
 }
 
 Status = Literal["calibrating", "ready", "fault"]
+Posture = Literal["mounted", "standing", "stepping", "held up", "falling", "lying"]
 WATCHING = "feeling only stalls and heat while it learns from the work"
 MOVING = "moving at random"  # the detail of a calibration while it collects samples
 

@@ -16,7 +16,7 @@ from colbag.autonomy.messages import Decision, Mode, Proposal, Source
 from colbag.errors import ColbagError
 from colbag.logs.temperatures import Temperatures as Temperatures
 from colbag.numeric import Floats
-from colbag.pain.feeling import Feeling, Status
+from colbag.pain.feeling import Feeling, Posture, Status
 from colbag.robots.anatomy import Anatomy, find_anatomy
 from colbag.robots.interface import CALIBRATION_ONLY, Joints
 from colbag.robots.model import parse_model
@@ -147,6 +147,16 @@ class SensorStatus(Document):
 
     status: Status
     detail: str = ""
+
+
+class Stance(Document):
+    """``pain/stance``, latched: what carries the robot."""
+
+    FORMAT = "colbag stance"
+
+    posture: Posture
+    carrying: list[str]
+    """The links of the feet that carry it."""
 
 
 class FeelingMessage(Document):
