@@ -34,6 +34,11 @@ Status = Literal["calibrating", "ready", "fault"]
 Posture = Literal["mounted", "standing", "stepping", "held up", "falling", "lying"]
 WATCHING = "feeling only stalls and heat while it learns from the work"
 MOVING = "moving at random"  # the detail of a calibration while it collects samples
+COMPUTING = "computing"  # while it plans that motion, or fits
+UNCALIBRATED = "not calibrated yet"
+ABANDONED = "calibration stopped"
+# The details of a sensor that cannot feel, although nothing is broken.
+STARTING, ENDED = "waiting for the robot", "the pain sensor has ended"
 
 
 def explain(flags: int) -> str:

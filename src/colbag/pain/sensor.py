@@ -50,7 +50,7 @@ class PainSensor:
         self.detector: Detector | None = None
         self.configure(settings or PainSettings())
         self.status: f.Status = "calibrating"
-        self.detail = "not calibrated yet"
+        self.detail = f.UNCALIBRATED
         self.may_move = True
         """While this is false the robot obeys nobody, and the random motion waits."""
         self.may_be_limp = False
@@ -103,10 +103,10 @@ class PainSensor:
             moving,
             calibrate if moving else self.fit,
         )
-        self.status, self.detail = "calibrating", "computing"
+        self.status, self.detail = "calibrating", f.COMPUTING
 
     def abandon_calibration(self, reason: str) -> None:
-        self._run, self._failure = None, f"calibration stopped: {reason}"
+        self._run, self._failure = None, f"{f.ABANDONED}: {reason}"
 
     def acknowledge(self) -> None:
         """Stop reporting an abandoned calibration as a fault, which keeps hardware disabled."""
@@ -175,9 +175,9 @@ class PainSensor:
 
     def _doing(self, run: CalibrationRun | None) -> str:
         if run is None:
-            return "not calibrated yet"
+            return f.UNCALIBRATED
         if not run.collecting:
-            return "computing"
+            return f.COMPUTING
         done = 10 * math.floor(10 * run.seconds / WATCHED_SECONDS)
         return f.MOVING if run.moves else f"{f.WATCHING}: {done}%"
 

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Literal, NamedTuple, Protocol, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, get_args
 
 from colbag.errors import ColbagError
 from colbag.numeric import Floats
 from colbag.robots.model import MOVING, Joint, RobotModel
-from colbag.robots.shapes import Surface
+
+if TYPE_CHECKING:  # it loads the compiler, which reading the parameters should not wait for
+    from colbag.robots.shapes import Surface
 
 PHYSICS_STEP = 0.005  # s
 FRICTION = 1.0  # between the robot and whatever it touches
@@ -29,7 +31,7 @@ class World:
 
     model: RobotModel
     floating: bool
-    surface: Surface | None
+    surface: "Surface | None"
     gravity: Point
     armature: Floats
     """The inertia that each of ``driven_joints`` has besides that of the links."""
@@ -100,7 +102,7 @@ def driven_joints(model: RobotModel) -> list[Joint]:
     return [*model.actuated, *mimics]
 
 
-def slab_centre(surface: Surface) -> Point:
+def slab_centre(surface: "Surface") -> Point:
     return 0.0, 0.0, surface.height - surface.side * SLAB[2]
 
 

@@ -24,10 +24,11 @@ from colbag.ros.humanoid.wire import (
     CAUSE_FOLLOWS,
     DecisionMessage,
     FeelingMessage,
+    Places,
     ProposalMessage,
     RobotInfo,
 )
-from colbag.ros.node import RELIABLE
+from colbag.ros.node import LATCHED, RELIABLE
 from colbag.ros.process import run_executable
 
 _COMMAND_TIME = 0.02  # s in which a trajectory controller should reach each goal
@@ -63,6 +64,9 @@ class ActionAdjusterNode(RobotClient[AdjusterSettings]):
         )
         self.every(LATE_CHECK_PERIOD, self._wait)
         self.every(1.0, self._report)
+        self._places, self._publish_places = Places([]), self.json_publisher("pain/places", LATCHED)
+        self._publish_places(self._places)
+        self.every(0.5, self._share_places)
 
     def serve(self, info: RobotInfo, anatomy: Anatomy) -> None:
         require_safe_method(self.settings.method, info.simulated)
@@ -156,6 +160,12 @@ class ActionAdjusterNode(RobotClient[AdjusterSettings]):
             self._diagnostics.warning("the task learner is silent; the task is stopped")
         else:
             self._diagnostics.ok(f"{decision.source}: {decision.reason}")
+
+    def _share_places(self) -> None:
+        remembered = self._inbox.adjuster.places if self._inbox else []
+        if (places := Places([place.point.tolist() for place in remembered])) != self._places:
+            self._places = places
+            self._publish_places(places)
 
     def _on_calibration(self, message: JointTrajectory) -> None:
         if self._inbox and self.info and message.points and message.joint_names == self.info.joints:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from colbag.pain.feeling import HURT
+from colbag.pain.feeling import HURT, TOUCH
 from colbag.ros.humanoid.wire import DecisionMessage, FeelingMessage
 from colbag.ros.process import AnyNode
 
@@ -35,7 +35,9 @@ class Digest(Generic[_Message]):
 
 
 def feeling_gravity(message: FeelingMessage) -> float:
-    return 1 + max(abs(strain or 0) for strain in message.strain) if message.summary & HURT else 0
+    if message.summary & HURT:
+        return 2 + max(abs(strain or 0) for strain in message.strain)
+    return bool(message.summary & TOUCH)
 
 
 def decision_gravity(message: DecisionMessage) -> float:

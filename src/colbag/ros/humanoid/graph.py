@@ -109,7 +109,7 @@ HUMANOID = Graph(
     live=(
         *("sensitivity", "sensitivity_by_joint", "grip_limit", "payload_limit", "overload_limit"),
         *("heat_margin", "press_limit", "give_way_limit", "wary_speed", "memory_seconds"),
-        *("rest_after_pain", "goal_tolerance", "stall_time", "speed"),
+        *("rest_after_pain", "goal_tolerance", "stall_time", "speed", "hand"),
     ),
 )
 

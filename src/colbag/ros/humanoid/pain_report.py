@@ -19,7 +19,6 @@ from colbag.ros.humanoid.wire import SensorStatus
 from colbag.ros.node import LATCHED, RELIABLE
 from colbag.ros.process import AnyNode
 
-ENDED = "the pain sensor has ended"
 _PERIOD = 0.1  # s
 _CALM = 1.0  # s between two reports on the joints, unless there is news
 _MOST_JOINTS = 4  # that are given a line; the headline names them all
@@ -31,7 +30,7 @@ class PainReport:
 
     def __init__(self, node: AnyNode) -> None:
         self._node = node
-        self.status = SensorStatus("fault", "waiting for the robot")
+        self.status = SensorStatus("fault", f.STARTING)
         self.pain = True
         self.events = 0
         self._names: Sequence[str] = ()
@@ -79,7 +78,7 @@ class PainReport:
             self.status = SensorStatus(feeling.status, detail)
             self._publish_status(self.status)
             self._diagnose()
-            if feeling.status == "fault" and detail != ENDED:
+            if feeling.status == "fault" and detail != f.ENDED:
                 self._node.warn(f"fault: {detail}", kind="fault")
         if self._plotted and self._detector:
             set_stamp(self._torques.header.stamp, feeling.time)

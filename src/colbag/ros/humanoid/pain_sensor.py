@@ -15,7 +15,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from colbag.autonomy.sensing import tell_sensor
 from colbag.autonomy.stored_calibration import resume_calibration
 from colbag.errors import ColbagError
-from colbag.logs.black_box import BlackBox, folder_of
+from colbag.logs.black_box import BlackBox
 from colbag.numeric import Floats
 from colbag.pain import feeling as f
 from colbag.pain.assembly import JointAssembler, Sample
@@ -28,10 +28,10 @@ from colbag.robots.interface import TORQUE_IS_OFF, Reading
 from colbag.ros.humanoid.client import RobotClient
 from colbag.ros.humanoid.digest import Digest, feeling_gravity
 from colbag.ros.humanoid.graph import PainSensorParameters
-from colbag.ros.humanoid.pain_report import ENDED, PainReport
+from colbag.ros.humanoid.pain_report import PainReport
 from colbag.ros.humanoid.pain_signals import PainSignals
 from colbag.ros.humanoid.stamps import seconds, set_stamp
-from colbag.ros.humanoid.state_file import StateFile, namespace_folder, state_path
+from colbag.ros.humanoid.state_file import StateFile, black_box_folder, state_path
 from colbag.ros.humanoid.thermometers import Thermometers
 from colbag.ros.humanoid.watchdog import Watchdog
 from colbag.ros.humanoid.wire import CONVERTED_STATES, Faults, FeelingMessage, RobotInfo, RobotState
@@ -89,7 +89,7 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
         if self._box:
             self._box.close()
         if self.settings.black_box_mib:
-            folder = folder_of(f"{namespace_folder(self)}.{info.backend}")
+            folder = black_box_folder(self, info.backend)
             self._box = BlackBox(folder, info.joints, self.settings.black_box_mib)
         self._watchdog = Watchdog(self, info.timeout, self._on_silence)
         self._motion.joint_names = info.joints
@@ -224,7 +224,7 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
     def close(self) -> None:
         if self._sensor:
             self._watchdog.cancel()
-            self._fail(ENDED)
+            self._fail(f.ENDED)
             self._file.close()
         self._sensor = None
 

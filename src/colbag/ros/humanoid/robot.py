@@ -67,6 +67,7 @@ class RobotNode(ColbagNode[RobotParameters]):
             self._publish_temperatures = self.json_publisher("joint_temperatures")
             self._publish_faults = self.json_publisher("robot/faults", LATCHED)
             self._description = self.create_publisher(String, "robot_description", LATCHED)
+            self._description.publish(String(data=self.model.urdf))  # a view can draw it already
             self.create_subscription(JointTrajectory, "joint_trajectory", self._obey, RELIABLE)
         self.backend: Backend = import_module(f"colbag.ros.humanoid.{kind}").BACKEND(self)
         self.every(1.0, self._diagnose)
@@ -76,11 +77,11 @@ class RobotNode(ColbagNode[RobotParameters]):
         self.backend.obey(command, cause)
 
     def configure(self, settings: RobotParameters) -> None:
-        change_speed = getattr(self.backend, "change_speed", None)
-        if change_speed is None:
-            raise ColbagError("only a simulation has a speed")
-        self.settings = settings
-        change_speed()
+        reconfigure = getattr(self.backend, "reconfigure", None)
+        if reconfigure is None:
+            raise ColbagError("only a simulation has a speed and a hand")
+        before, self.settings = self.settings, settings
+        reconfigure(before)
 
     def find_anatomy(self, joints: Joints | None = None) -> Anatomy:
         """Return the robot's limbs. ``joints`` are the driven ones, if not all of the URDF's."""
@@ -94,8 +95,6 @@ class RobotNode(ColbagNode[RobotParameters]):
         self._names = self._message.name = list(anatomy.joints.names)
         backend, task = self.settings.backend, self.settings.task
         info = RobotInfo.of(anatomy, "watch" if self._watches else backend, task, timeout, setup)
-        if not self._watches:
-            self._description.publish(String(data=self.model.urdf))
         self._publish_state(self.state)
         self._publish_info(replace(info, converted=converted))
 

@@ -7,6 +7,7 @@ from filelock import BaseFileLock
 
 from colbag import storage
 from colbag.errors import ColbagError
+from colbag.logs.black_box import folder_of
 from colbag.method import Method
 from colbag.paths import home
 from colbag.ros.process import AnyNode
@@ -14,6 +15,10 @@ from colbag.ros.process import AnyNode
 
 def namespace_folder(node: AnyNode) -> str:
     return str(node.get_namespace().strip("/").replace("/", ".") or "root-namespace")
+
+
+def black_box_folder(node: AnyNode, backend: str) -> Path:
+    return folder_of(f"{namespace_folder(node)}.{backend}")
 
 
 def state_path(node: AnyNode, method: Method, key: str, name: str) -> Path:

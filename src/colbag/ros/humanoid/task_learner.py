@@ -59,7 +59,7 @@ class TaskLearnerNode(LearnerNode[LearnerSettings]):
         if self._pupil and self.file:
             if goal.outcome == "running":
                 self._pupil.aim(goal.target)
-            else:
+            elif goal.outcome != "waiting":
                 self._pupil.finish(goal.outcome == "reached")
                 self.file.save(self._pupil.agent.to_model())
 

@@ -159,6 +159,14 @@ class Stance(Document):
     """The links of the feet that carry it."""
 
 
+class Places(Document):
+    """``pain/places``, latched: where a hand was hurt and now arrives slowly. Root's frame."""
+
+    FORMAT = "colbag places"
+
+    points: list[Point]
+
+
 class FeelingMessage(Document):
     """``touch``: a Feeling, once for each sample."""
 
@@ -263,7 +271,7 @@ class Goal(Document):
     FORMAT = "colbag goal"
 
     target: Point
-    outcome: Literal["running", "reached", "missed"]
+    outcome: Literal["waiting", "running", "reached", "missed"]
     obstacles: tuple[tuple[Point, float], ...] = ()
     """Centre and radius of each ball, for display. The learner has to feel them."""
 
