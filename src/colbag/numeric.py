@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
@@ -27,15 +28,24 @@ def _digest(module: ModuleType) -> str:
     return hashlib.sha256((inspect.getsource(module) + "".join(ours)).encode()).hexdigest()[:16]
 
 
+def _cache_folder(function: Callable[..., Any]) -> Path:
+    return platformdirs.user_cache_path("colbag") / _digest(sys.modules[function.__module__])
+
+
+def is_cached(function: Callable[..., Any]) -> bool:
+    """Return whether a compiled function's machine code is on the disk."""
+    python = "".join(map(str, sys.version_info[:2]))
+    return any(_cache_folder(function).glob(f"*/*.{function.__name__}-*.py{python}.*.nbc"))
+
+
 def compiled(function: _Function) -> _Function:
     """Compile with Numba on first use and keep the result on disk. NaN keeps its meaning."""
     import numba  # half a second, which a process without inner loops should not pay
 
     # Numba notices changes to a function's own file only, and would keep running the old code of
     # a callee from another file. It takes the folder from its settings as it decorates.
-    folder = platformdirs.user_cache_path("colbag") / _digest(sys.modules[function.__module__])
     config: Any = numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(_cache_folder(function))
     try:
         return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Executor
 
 import numpy as np
@@ -20,7 +21,7 @@ from colbag.pain.detector import Detector
 from colbag.pain.detector import warm_up as warm_up_detector
 from colbag.pain.energy import Rest
 from colbag.pain.payload import with_payload
-from colbag.pain.recording import record
+from colbag.pain.recording import Recording, record
 from colbag.pain.settings import PainSettings
 from colbag.robots.anatomy import Anatomy
 from colbag.robots.checks import describe_faults
@@ -57,6 +58,8 @@ class PainSensor:
         """While this is true the servos may have no torque, and so report a constant effort."""
         self.fit: Fit = calibrate_from_work
         """Turns watched work into a calibration, in the background. It may refuse them."""
+        self.after_fit: Callable[[], None] = lambda: None
+        """Runs in the background, before a new calibration is used."""
         self._robot, self._background = robot, background
         self._kinematics, self._rest = Kinematics(anatomy), Rest(anatomy, background)
         self._arm_of = np.full(len(anatomy.rest), -1)
@@ -95,13 +98,15 @@ class PainSensor:
     def start_calibration(self, moving: bool = True) -> None:
         """Forget the calibration, and learn anew: by a random motion, or from the robot's work."""
         self.detector, self._failure = None, ""
+        learn = calibrate if moving else self.fit
+
+        def fit(recordings: list[Recording], anatomy: Anatomy, robot: str) -> Calibration:
+            calibration = learn(recordings, anatomy, robot)
+            self.after_fit()
+            return calibration
+
         self._run = CalibrationRun(
-            self.anatomy,
-            self.settings,
-            self._robot,
-            self._background,
-            moving,
-            calibrate if moving else self.fit,
+            self.anatomy, self.settings, self._robot, self._background, moving, fit
         )
         self.status, self.detail = "calibrating", f.COMPUTING
 
@@ -225,8 +230,9 @@ class PainSensor:
         return "re-zeroed" + "".join(f"; {mass:+.3f} kg at {arm.link}" for arm, mass in arms)
 
 
-def warm_up() -> None:
+def warm_up(detector: bool = True) -> None:
     """Compile or load the inner loops now, so that no sample has to wait for them."""
     warm_up_assembly()
-    warm_up_detector()
+    if detector:
+        warm_up_detector()
     warm_up_kinematics()

@@ -21,8 +21,10 @@ from colbag.pain import feeling as f
 from colbag.pain.assembly import JointAssembler, Sample
 from colbag.pain.calibration import load_calibration
 from colbag.pain.calibration_run import WATCHED_SECONDS
+from colbag.pain.compiling import DetectorCompiler
 from colbag.pain.detector import Detector
 from colbag.pain.sensor import PainSensor, warm_up
+from colbag.paths import home
 from colbag.robots.anatomy import Anatomy
 from colbag.robots.interface import TORQUE_IS_OFF, Reading
 from colbag.ros.humanoid.client import RobotClient
@@ -31,12 +33,14 @@ from colbag.ros.humanoid.graph import PainSensorParameters
 from colbag.ros.humanoid.pain_report import PainReport
 from colbag.ros.humanoid.pain_signals import PainSignals
 from colbag.ros.humanoid.stamps import seconds, set_stamp
-from colbag.ros.humanoid.state_file import StateFile, black_box_folder, state_path
+from colbag.ros.humanoid.state_file import StateFile, black_box_folder, namespace_folder, state_path
 from colbag.ros.humanoid.thermometers import Thermometers
 from colbag.ros.humanoid.watchdog import Watchdog
 from colbag.ros.humanoid.wire import CONVERTED_STATES, Faults, FeelingMessage, RobotInfo, RobotState
 from colbag.ros.node import LATCHED, RELIABLE
 from colbag.ros.process import run_executable
+
+_CALIBRATION = "calibration.json"
 
 
 class PainSensorNode(RobotClient[PainSensorParameters]):
@@ -45,7 +49,10 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
     def __init__(self, node_name: str | None = None, **options: Any) -> None:
         super().__init__(node_name, **options)
         self._report = PainReport(self)
-        warm_up()
+        stored = home().glob(f"{namespace_folder(self)}/{self.settings.method}/*/*/{_CALIBRATION}")
+        must_calibrate = not (self.settings.calibration_file or any(stored))
+        self._compiler = DetectorCompiler() if must_calibrate else None
+        warm_up(detector=not must_calibrate)
         self._signals, self._thermometers = PainSignals(self), Thermometers(self)
         self._box: BlackBox | None = None
         self._faults: dict[str, str] = {}
@@ -70,7 +77,7 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
         self.trigger_service("pain/rezero", lambda: self._ready_sensor().rezero())
 
     def serve(self, info: RobotInfo, anatomy: Anatomy) -> None:
-        path = state_path(self, self.settings.method, info.identity, "calibration.json")
+        path = state_path(self, self.settings.method, info.identity, _CALIBRATION)
         self._file = StateFile(self, path)
         key = info.calibration_key
         calibration = resume_calibration(path, key, anatomy.joints.names, self.say)
@@ -80,6 +87,8 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
         self._sensor = PainSensor(
             anatomy, self.settings, calibration, robot=key, background=self._background
         )
+        if self._compiler:
+            self._sensor.after_fit = self._compiler.finish
         self._tell_mode(self._sensor, info)
         self._detector, self._felt = self._sensor.detector, None
         self._assembler = JointAssembler(info.joints)
@@ -229,6 +238,8 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
         self._sensor = None
 
     def destroy_node(self) -> None:
+        if self._compiler:
+            self._compiler.cancel()
         if self._box:  # not in ``close``: the robot's safe state must not wait for the disk
             self._box.close()
         super().destroy_node()
