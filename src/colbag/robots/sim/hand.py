@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from colbag.robots.anatomy import ARM_PACE, DIRECTIONS, Arm
+from colbag.robots.sim.reports import Doing, HandState
 from colbag.robots.sim.simulator import Point, rotate, transform
 from colbag.robots.simulated import PERIOD, SimulatedRobot
 
@@ -26,7 +27,7 @@ class Grip:
     """A hold on one point of a link, given in the root's frame at zero pose."""
 
     def __init__(self, robot: SimulatedRobot, link: str, at_zero: Point, like: Arm) -> None:
-        self._robot, self.link = robot, robot.link_index[link]
+        self._robot, self.link, self.link_name = robot, robot.link_index[link], link
         pose = robot.anatomy.model.links[link].pose
         self._local = (pose[:3, :3].T @ (np.asarray(at_zero) - pose[:3, 3])).tolist()
         self.stiffness = _STIFFNESS * like.weight / like.reach
@@ -61,10 +62,18 @@ class Hand:
         self._random = np.random.default_rng([seed, 1])
         self.reward: float | None = None
         self.grip: Grip | None = None
+        self._doing: Doing = "resting"
 
-    def _take(self, arm: Arm) -> Grip:
-        self.grip = Grip(self._robot, arm.link, arm.tip.tolist(), arm)
+    def _take(self, arm: Arm, doing: Doing) -> Grip:
+        self.grip, self._doing = Grip(self._robot, arm.link, arm.tip.tolist(), arm), doing
         return self.grip
+
+    def state(self, by_user: bool) -> HandState:
+        """Say what it does now, and where."""
+        if self.grip is None:
+            return HandState()
+        (x, y, z), (fx, fy, fz) = map(float, self.grip.point), map(float, self.grip.force)
+        return HandState(self._doing, by_user, self.grip.link_name, (x, y, z), (fx, fy, fz))
 
     def let_go(self) -> None:
         self.reward = self.grip = None
@@ -76,7 +85,7 @@ class Hand:
         self, arm: Arm, direction: Point, seconds: float, force: float = GUIDING_FORCE
     ) -> Script:
         """Lead an arm gently, and judge how well it follows."""
-        grip, way = self._take(arm), self._in_world(direction)
+        grip, way = self._take(arm, "guiding"), self._in_world(direction)
         for period in range(round(seconds / PERIOD)):
             ahead = [at + arm.reach * part for at, part in zip(grip.point, way, strict=True)]
             grip.pull(ahead, force * arm.weight * min(1.0, (period + 1) * PERIOD / 0.05))
@@ -95,7 +104,7 @@ class Hand:
         force: float = SHOVING_FORCE,
     ) -> Script:
         """Drive an arm some way within ``rise`` seconds, and lean on it. It never pulls back."""
-        grip, way = self._take(arm), self._in_world(direction)
+        grip, way = self._take(arm, "shoving"), self._in_world(direction)
         start = grip.point
         for period in range(round(seconds / PERIOD)):
             grip.update()
@@ -111,7 +120,7 @@ class Hand:
 
     def lead(self, arm: Arm, destination: Callable[[Point], Point]) -> Script:
         """For ever: push an arm gently towards the place that suits where its tip is now."""
-        grip = self._take(arm)
+        grip = self._take(arm, "teaching")
         while True:
             grip.pull(destination(grip.point), GUIDING_FORCE * arm.weight)
             yield
@@ -122,14 +131,18 @@ class Hand:
         """Return the force with which a shove leans on an arm that does not give way."""
         return SHOVING_FORCE * arm.weight
 
-    def drag(self, link: str, point: Point, target: Point) -> Script:
-        """Pull a point of a link, given in the link's frame, to a place in the world, briefly."""
-        anatomy = self._robot.anatomy
+    def drag(self, link: str, point: Point, target: Point, gently: bool = False) -> Script:
+        """Pull a point of a link, given in the link's frame, to a place in the world, briefly.
+
+        ``gently`` it pulls as a teacher does: felt after the least travel, and never harder.
+        """
+        anatomy, arm = self._robot.anatomy, self._robot.anatomy.arms[0]
         at_zero = anatomy.model.links[link].pose[:3] @ [*point, 1.0]
-        self.grip = grip = Grip(self._robot, link, at_zero.tolist(), anatomy.arms[0])
-        grip.stiffness *= _DRAG_SOFTNESS
+        self.grip = grip = Grip(self._robot, link, at_zero.tolist(), arm)
+        grip.stiffness *= 1.0 if gently else _DRAG_SOFTNESS
+        self._doing = "dragging"
         for _ in wait(_DRAG_SECONDS):
-            grip.pull(target, self.full_force(anatomy.arms[0]))
+            grip.pull(target, GUIDING_FORCE * arm.weight if gently else self.full_force(arm))
             yield
             grip.update()
         self.let_go()
@@ -150,14 +163,17 @@ class Hand:
                 yield from self.shove(arm, way)
                 yield from wait(1.5)
             else:
-                start = self._take(arm).point
+                start = self._take(arm, "guiding").point
                 yield from self.guide(arm, way, 1.0)
-                moved = math.dist(start, self._take(arm).point)
+                moved = math.dist(start, self._take(arm, "guiding").point)
                 yield from wait(0.25)
                 yield from self.guide(arm, [-part for part in way], moved / (ARM_PACE * arm.reach))
             yield from wait(self._random.uniform(0.5, 1.5))
 
 
-def wait(seconds: float) -> Script:
-    for _ in range(round(seconds / PERIOD)):
+def wait(seconds: float, restart: Callable[[], bool] = lambda: False) -> Script:
+    """Let some time pass. It counts from the last period in which ``restart`` held."""
+    waited = 0
+    while waited < round(seconds / PERIOD):
         yield
+        waited = 0 if restart() else waited + 1

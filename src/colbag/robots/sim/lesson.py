@@ -1,11 +1,12 @@
-"""A simulated teacher, who leads an arm round an obstacle to a target and judges each trial."""
+"""Trials in which a simulated teacher, or a person, leads an arm round an obstacle to a target."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from colbag.robots.sim.hand import Hand, Script, wait
+from colbag.robots.sim.reports import Outcome
 from colbag.robots.sim.scene import ReachScene
 from colbag.robots.sim.simulator import Point
 from colbag.robots.simulated import SimulatedRobot
@@ -14,8 +15,6 @@ GUIDED_TRIALS = 20
 _TRIAL_SECONDS = 7.0
 _DETOUR = np.array([0.45, 0.65, -0.15])  # in reaches: forward, outward and up from the shoulder
 _CLEAR_ABOVE = np.array([0.0, 0.0, -0.33])
-
-Outcome = Literal["running", "reached", "missed"]
 
 
 @dataclass(slots=True)
@@ -26,6 +25,7 @@ class Assignment:
     target: Point
     outcome: Outcome = "running"
     reward: float = 0.0
+    guided: bool = False
 
 
 class Lesson:
@@ -42,12 +42,28 @@ class Lesson:
 
     def trial(self, guided: bool) -> Script:
         """Run one trial from where the robot is now. The last period tells the outcome."""
-        scene = self.scene
-        scene.arrange(self._random)
-        self.assignment = told = Assignment(self.assignment.trial + 1, scene.target.tolist())
-        pushes = self._hand.lead(scene.arm, self._destination) if guided else wait(_TRIAL_SECONDS)
+        self._assign("running").guided = guided
+        arm = self.scene.arm
+        pushes = self._hand.lead(arm, self._destination) if guided else wait(_TRIAL_SECONDS)
+        yield from self._attempt(zip(wait(_TRIAL_SECONDS), pushes, strict=False))
+
+    def trial_with_person(self, holds: Callable[[], bool], may_try: Callable[[], bool]) -> Script:
+        """Wait until the person takes hold or lets it try. Time runs out only while it is alone."""
+        told = self._assign("waiting")
+        while not (holds() or may_try()):
+            yield
+        told.outcome = "running"
+        yield from self._attempt(wait(_TRIAL_SECONDS, restart=holds))
+
+    def _assign(self, outcome: Outcome) -> Assignment:
+        self.scene.arrange(self._random)
+        self.assignment = Assignment(self.assignment.trial + 1, self.scene.target.tolist(), outcome)
+        return self.assignment
+
+    def _attempt(self, periods: Iterable[object]) -> Script:
+        scene, told = self.scene, self.assignment
         distance = scene.distance
-        for _ in zip(wait(_TRIAL_SECONDS), pushes, strict=False):
+        for _ in periods:
             yield
             told.reward, distance = distance - scene.distance, scene.distance
             if scene.reached:
