@@ -18,6 +18,7 @@ from colbag.robots.servos.inspection import inspect, unverified_message
 from colbag.robots.servos.sampler import Sampler
 from colbag.robots.servos.servo_map import ServoMap
 from colbag.robots.servos.strain import Strain, Thermometers
+from colbag.robots.servos.supply import other_supply
 from colbag.robots.servos.tables import VOLTAGE_BIT
 from colbag.robots.servos.units import Units
 
@@ -96,15 +97,20 @@ class ServoRobot:
 
     @property
     def setup(self) -> str:
-        """Changes with any servo's model, mounting or effort limit, and not with the port."""
+        """Changes with a servo's model, mounting, effort limit or supply, and not with the port."""
         found = self._found
         mountings = " ".join(f"{s.seal(found.identity(s))}/{s.effort_limit}" for s in self._servos)
-        motors = " ".join(
+        motors = [
             f"{s.id}:{s.rating.stall_torque:.3g}/{s.p_gain or found.of(s)['gain']}"
             for s in self._servos
             if s.rating.measured or s.rating.supply_current  # not by the data sheet alone
-        )
-        return f"{mountings}{CALIBRATION_ONLY}{motors}" if motors else mountings
+        ]
+        motors += [
+            f"{s.id}@{volts:g}V"
+            for s in self._servos
+            if (volts := other_supply(s.rating, found.of(s)["voltage"] / 10))
+        ]
+        return f"{mountings}{CALIBRATION_ONLY}{' '.join(motors)}" if motors else mountings
 
     def _narrowest(self, urdf: Joints | None) -> Joints:
         units, names = self._units, tuple(servo.joint for servo in self._servos)
