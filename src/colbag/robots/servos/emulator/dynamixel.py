@@ -4,9 +4,7 @@ import math
 
 from colbag.robots.servos.emulator.firmware import (
     FIRMWARE_VERSION,
-    OVERHEATING,
     OVERLOAD,
-    VOLTAGE,
     Demand,
     Firmware,
     Sensed,
@@ -27,6 +25,7 @@ class Protocol2Firmware(Firmware):
     _TICKS_PER_SECOND = 0.229 * 4096 / 60
     _POINTERS, _INDIRECT = range(168, 224), range(224, 252)
     _present = slice(124, 147)
+    _id_at = 7
 
     def __init__(self, model: ServoModel) -> None:
         super().__init__(model, 252, ram=64)
@@ -65,16 +64,8 @@ class Protocol2Firmware(Firmware):
         return self.table[70]
 
     @property
-    def id(self) -> int:
-        return self.table[7]
-
-    @property
     def baud_rate(self) -> int:
-        return self._BAUDS[self.table[8] % len(self._BAUDS)]
-
-    @property
-    def return_delay(self) -> float:
-        return self.table[9] * 2e-6
+        return self._BAUDS[self._baud_code % len(self._BAUDS)]
 
     def join(self, servo_id: int, baud_rate: int) -> None:
         self.put(7, "3B", servo_id, self._BAUDS.index(baud_rate), 0)
@@ -151,10 +142,7 @@ class Protocol2Firmware(Firmware):
         straining = abs(sensed.amperes) > _OVERLOAD_DUTY * self.model.stall_current
         if self._overloaded(straining, period, _OVERLOAD_AFTER):
             self.raise_error(OVERLOAD)
-        if sensed.celsius > self.table[31]:
-            self.raise_error(OVERHEATING)
-        if not self.get(34, "H") <= 10 * sensed.volts <= self.get(32, "H"):
-            self.raise_error(VOLTAGE)
+        self._check_heat_and_supply(sensed, self.table[31], self.get(34, "H"), self.get(32, "H"))
 
     def raise_error(self, bit: int) -> None:
         self.table[70] |= 1 << bit
@@ -170,6 +158,7 @@ class Protocol1Firmware(Firmware):
 
     _RANGE_ERROR, _ANGLE_ERROR = 1 << 3, 1 << 1
     _present = slice(36, 44)
+    _id_at = 3
 
     def __init__(self, model: ServoModel) -> None:
         super().__init__(model, 74, ram=24)
@@ -194,18 +183,10 @@ class Protocol1Firmware(Firmware):
         return self._errors
 
     @property
-    def id(self) -> int:
-        return self.table[3]
-
-    @property
     def baud_rate(self) -> int:
-        exact = 2_000_000 / (self.table[4] + 1)  # a UART puts up with 3% off
+        exact = 2_000_000 / (self._baud_code + 1)  # a UART puts up with 3% off
         usual = (1_000_000, 500_000, 115_200, 57_600, 9600)
         return next((rate for rate in usual if abs(exact / rate - 1) < 0.03), round(exact))
-
-    @property
-    def return_delay(self) -> float:
-        return self.table[5] * 2e-6
 
     def join(self, servo_id: int, baud_rate: int) -> None:
         self.put(3, "3B", servo_id, 2_000_000 / baud_rate - 1, 0)
@@ -241,10 +222,7 @@ class Protocol1Firmware(Firmware):
         self.put(36, "3H2B", position, *words, 10 * sensed.volts, self._reported(sensed.celsius))
         if self._overloaded(abs(sensed.duty) > _OVERLOAD_DUTY, period, _OVERLOAD_AFTER):
             self.raise_error(OVERLOAD)
-        if sensed.celsius > self.table[11]:
-            self.raise_error(OVERHEATING)
-        if not self.table[12] <= 10 * sensed.volts <= self.table[13]:
-            self.raise_error(VOLTAGE)
+        self._check_heat_and_supply(sensed, self.table[11], self.table[12], self.table[13])
 
     def raise_error(self, bit: int) -> None:
         self._errors |= 1 << bit

@@ -6,7 +6,6 @@ from colbag.robots.servos.emulator.firmware import (
     FIRMWARE_VERSION,
     OVERHEATING,
     OVERLOAD,
-    VOLTAGE,
     Demand,
     Firmware,
     Sensed,
@@ -21,6 +20,7 @@ class FeetechFirmware(Firmware):
     _SPEED_STEP = 50  # ticks/s
     _DUTY_PER_TICK = 0.166 * 2 * math.pi / 4096  # for each unit of P gain, as measured
     _present = slice(56, 64)
+    _id_at = 5
 
     def __init__(self, model: ServoModel) -> None:
         super().__init__(model, 87, ram=40)
@@ -41,16 +41,8 @@ class FeetechFirmware(Firmware):
         return self.table[65]
 
     @property
-    def id(self) -> int:
-        return self.table[5]
-
-    @property
     def baud_rate(self) -> int:
-        return self._BAUDS[self.table[6] % len(self._BAUDS)]
-
-    @property
-    def return_delay(self) -> float:
-        return self.table[7] * 2e-6
+        return self._BAUDS[self._baud_code % len(self._BAUDS)]
 
     @property
     def _speed_unit(self) -> int:
@@ -99,10 +91,7 @@ class FeetechFirmware(Firmware):
         if self._overloaded(abs(load) > 10 * self.table[36], period, self.table[35] * 0.01):
             self.raise_error(OVERLOAD)
         self.table[65] &= ~(1 << OVERHEATING)
-        if sensed.celsius > self.table[13]:
-            self.raise_error(OVERHEATING)
-        if not self.table[15] <= 10 * sensed.volts <= self.table[14]:
-            self.raise_error(VOLTAGE)
+        self._check_heat_and_supply(sensed, self.table[13], self.table[15], self.table[14])
 
     def raise_error(self, bit: int) -> None:
         self.table[65] |= 1 << bit

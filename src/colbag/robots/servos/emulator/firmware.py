@@ -41,6 +41,8 @@ class Firmware(ABC):
 
     _present: slice
     """Where its sensors' values lie."""
+    _id_at: int
+    """The address of its id. The codes of its baud rate and return delay follow."""
 
     def __init__(self, model: ServoModel, size: int, ram: int) -> None:
         """``ram`` is the first address that the servo forgets with its power."""
@@ -59,6 +61,19 @@ class Firmware(ABC):
     def put(self, address: int, form: str, *values: float) -> None:
         struct.pack_into(f"<{form}", self.table, address, *map(round, values))
 
+    @property
+    def id(self) -> int:
+        return self.table[self._id_at]
+
+    @property
+    def _baud_code(self) -> int:
+        return self.table[self._id_at + 1]
+
+    @property
+    def return_delay(self) -> float:
+        """In s."""
+        return self.table[self._id_at + 2] * 2e-6
+
     def read(self, address: int, size: int) -> bytes:
         return bytes(self.table[address : address + size])
 
@@ -74,6 +89,13 @@ class Firmware(ABC):
         self._overloaded_for = self._overloaded_for + period if straining else 0.0
         return self._overloaded_for > after
 
+    def _check_heat_and_supply(self, sensed: Sensed, hottest: int, low: int, high: int) -> None:
+        """The limits are in °C, and in tenths of a volt."""
+        if sensed.celsius > hottest:
+            self.raise_error(OVERHEATING)
+        if not low <= 10 * sensed.volts <= high:
+            self.raise_error(VOLTAGE)
+
     def _reported(self, celsius: float) -> float:
         return min(celsius if self.false_celsius is None else self.false_celsius, 255)
 
@@ -88,16 +110,7 @@ class Firmware(ABC):
 
     @property
     @abstractmethod
-    def id(self) -> int: ...
-
-    @property
-    @abstractmethod
     def baud_rate(self) -> int: ...
-
-    @property
-    @abstractmethod
-    def return_delay(self) -> float:
-        """In s."""
 
     @abstractmethod
     def join(self, servo_id: int, baud_rate: int) -> None:
