@@ -7,26 +7,26 @@ from colbag.envs.dino_game import FRAMES_PER_SECOND
 from colbag.teaching import DinoTeacher
 from colbag.teaching.classroom.controls import BUTTONS, PAUSE
 from colbag.teaching.classroom.game import Game
+from colbag.teaching.classroom.game_session import GameSession
 from colbag.teaching.classroom.ledger import Ledger
-from colbag.teaching.classroom.lesson import Lesson
 from colbag.teaching.classroom.merging import Job, new_bagging, run_job
 from colbag.teaching.classroom.messages import Request, Seat, Terms
 from colbag.teaching.classroom.room import Room
-from colbag.teaching.classroom.settings import GameSettings, LessonSettings, RoomSettings
+from colbag.teaching.classroom.settings import GameSettings, RoomSettings, WorkerSettings
 
 TERMS = Terms("P-00000001", "default")
 
 
 class Desk:
-    """One worker: a game and a lesson."""
+    """One worker: a game and its session."""
 
     def __init__(self, folder, name="/worker_1", terms=TERMS, max_cacti=500, **settings):
         self.name, self.now, self.shared, self.warnings = name, 100.0, [], []
         self.game = Game(GameSettings(seed=1, max_cacti=max_cacti))
-        self.lesson = Lesson(
-            LessonSettings(**settings), name, folder, self._share, self.warnings.append
+        self.game_session = GameSession(
+            WorkerSettings(**settings), name, folder, self._share, self.warnings.append
         )
-        self.lesson.sit(Seat(terms))
+        self.game_session.sit(Seat(terms))
         self.held = []
         self.tick()
 
@@ -36,7 +36,7 @@ class Desk:
 
     def hold(self, *buttons):
         self.held = [int(number in buttons) for number in range(BUTTONS)]
-        self._obey(self.lesson.press(self.held, self.now, from_page=True))
+        self._obey(self.game_session.press(self.held, self.now, from_page=True))
 
     def tap(self, button):
         self.hold(button)
@@ -46,8 +46,8 @@ class Desk:
         for _ in range(frames):
             self.now += 1 / FRAMES_PER_SECOND
             if attended:
-                self.lesson.press(self.held, self.now, from_page=True)
-            self._obey(self.lesson.answer(self.game.observation(), self.now))
+                self.game_session.press(self.held, self.now, from_page=True)
+            self._obey(self.game_session.answer(self.game.observation(), self.now))
 
     def _obey(self, action):
         if action and self.game.obey(action):
@@ -89,8 +89,8 @@ class Classroom:
             self.now += 0.5
             for name, desk in self.desks.items():
                 if name not in self.cut_off:
-                    if self.room.hear(desk.lesson.heartbeat(desk.now), self.now):
-                        desk.lesson.sit(self.room.seat(name))
+                    if self.room.hear(desk.game_session.heartbeat(desk.now), self.now):
+                        desk.game_session.sit(self.room.seat(name))
                         desk.tick(2)
                     if desk.shared:
                         self.room.submit(name, desk.shared[-1])

@@ -1,4 +1,4 @@
-"""The room and the study, with real lessons and real merges."""
+"""The room and the study, with real workers and real merges."""
 
 import csv
 import io
@@ -160,7 +160,7 @@ def test_a_gamepad_gets_a_seat_and_a_removed_players_page_does_not(tmp_path):
     room = Classroom(tmp_path)
     desk = room.join("Player 1")
     desk.play_round()
-    room.desks["/worker_2"].lesson.press([0, 0], room.desks["/worker_2"].now)
+    room.desks["/worker_2"].game_session.press([0, 0], room.desks["/worker_2"].now)
     room.ask("remove", "Player 1")
     desk.tap(LOW)
     room.settle()
@@ -232,7 +232,7 @@ def test_a_study_runs_the_protocol_across_a_restart(tmp_path):
     settings = {"study": True, "rounds": 2}
     room = Classroom(tmp_path, **settings)
     first, second = room.join("Player 1"), room.join("Player 2")
-    assert (room.roster.method, first.lesson.terms.method) == ("paper", "paper")
+    assert (room.roster.method, first.game_session.terms.method) == ("paper", "paper")
     assert [one.group for one in room.roster.members] == ["feedback", "control"]
     assert "play as Player 2" in room.ask("join", "Player 3", key="key of Player 2").refusal
     assert "Nobody has finished" in room.ask("end_session", session=1).refusal
@@ -306,7 +306,7 @@ def test_a_removed_player_leaves_the_merge_and_every_disk(tmp_path):
     stays.play_round(cacti=1)
     goes.play_round(cacti=20)
     room.settle()
-    gone = goes.lesson.terms.player
+    gone = goes.game_session.terms.player
     (tmp_path / "workers" / "not_running" / gone).mkdir(parents=True)
     assert room.roster.stage.phase == "feedback"
     room.cut_off.add(goes.name)

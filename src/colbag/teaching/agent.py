@@ -14,7 +14,7 @@ from colbag.numeric import Floats
 from colbag.teaching import kernels, model
 from colbag.teaching.episodes import MAX_EPISODE_STEPS, Env, Episode, Teacher
 from colbag.teaching.habits import Habits
-from colbag.teaching.learner import Learner
+from colbag.teaching.learner import KernelLearner
 from colbag.teaching.model import Model
 from colbag.teaching.sessions import SessionReader, SessionWriter
 from colbag.teaching.spaces import (
@@ -102,7 +102,7 @@ class SupervisedActorCritic:
         else:
             assert isinstance(action_space, gymnasium.spaces.Box)
             self._actions = BoxActions(action_space)
-        self.learner: Learner = model.new_learner(
+        self.learner: KernelLearner = model.new_learner(
             method, self._inputs, self._actions, budget, dict(settings or {}), int(seed), "agent"
         )
         self._members = [(1.0, self.learner)]

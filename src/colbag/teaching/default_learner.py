@@ -27,7 +27,7 @@ from colbag.teaching.features import DIVISOR, FLOOR, MOST_FEATURES, RELEVANCE, F
 from colbag.teaching.habits import Habits
 from colbag.teaching.journal import REVIEWED, ROWS, RUNS, TAUGHT
 from colbag.teaching.kernels import GAP, MEAN, VARIANCE, WEIGHT
-from colbag.teaching.learner import Learner, Shape
+from colbag.teaching.learner import KernelLearner, Shape
 from colbag.teaching.memory import new_memory
 from colbag.teaching.practice import Practice
 
@@ -101,7 +101,7 @@ _ENOUGH_FOR_HABITS = 1 / 4  # of a journal that follows a full one
 _FADING_STEPS = 1000.0  # of teaching, over which the correction from practice gives way
 
 
-class DefaultLearner(Learner):
+class DefaultLearner(KernelLearner):
     """The actor and the critic each keep within the budget, and the journal has a fixed size.
 
     ``settled`` is the actor as it was before the journal's first entry.
@@ -132,7 +132,7 @@ class DefaultLearner(Learner):
         knowledge = (self._record, actor, critic, self.scales, self.totals)
         self._parts = (*knowledge, self._trace, self._cursor, discrete, self.journal, self.counts)
         practice = self.practice.corrections, self._tally, self._drift, self._action
-        self._step_parts = (*self._parts, *self.features, *practice)
+        self._step_parts = (self._parts, *self.features, *practice)
         knowledge_to_act = self._record, actor, self.scales, self.totals, discrete
         self._policy_parts = (*knowledge_to_act, *self.features, self.practice.best)
         self._open_episode()
@@ -222,7 +222,7 @@ class DefaultLearner(Learner):
 
     def _close_episode(self, final_value: float, failed: bool) -> None:
         while self._cursor[PENDING]:
-            default_step.learn_oldest(*self._parts, float(final_value), float(failed))
+            default_step.learn_oldest(self._parts, float(final_value), float(failed))
         counts = self.counts
         counts[RUNS] += 1
         if guided := self._tally[GUIDED]:

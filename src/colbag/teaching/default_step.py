@@ -33,6 +33,9 @@ _LEAST_MERIT = 0.2
 _GAIN_RATE, _MAX_EXTRA_GAIN = 0.02, 1.5
 _UPKEEP_PERIOD = 8  # steps
 
+Parts = tuple[Any, Floats, Floats, Floats, Floats, Floats, Ints, bool, Floats, Floats]
+"""What learning reads and changes."""
+
 
 @compiled
 def judge(critic: Floats, scales: Floats, state: Floats) -> tuple[float, float]:
@@ -154,21 +157,9 @@ def _own_lesson(action: Floats, best: Floats, merit: float, gain: float, discret
 
 
 @compiled
-def learn_oldest(
-    record: Any,
-    actor: Floats,
-    critic: Floats,
-    scales: Floats,
-    totals: Floats,
-    trace: Floats,
-    cursor: Ints,
-    discrete: bool,
-    journal: Floats,
-    counts: Floats,
-    final_value: float,
-    failed: float,
-) -> None:
+def learn_oldest(parts: Parts, final_value: float, failed: float) -> None:
     """Learn from the oldest step and drop it. ``final_value`` is V after the newest step."""
+    record, actor, critic, scales, totals, trace, cursor, discrete, journal, counts = parts
     settings, size = record[0], scales.shape[1]
     outcome, prompt_outcome = _returns(settings, trace, cursor, final_value)
     step = trace[cursor[OLDEST]]
@@ -224,16 +215,7 @@ def _calibrate_gain(totals: Floats, best: Floats, guidance: Floats) -> None:
 
 @compiled
 def take_step(
-    record: Any,
-    actor: Floats,
-    critic: Floats,
-    scales: Floats,
-    totals: Floats,
-    trace: Floats,
-    cursor: Ints,
-    discrete: bool,
-    journal: Floats,
-    counts: Floats,
+    parts: Parts,
     mix: Floats,
     terms: Floats,
     corrections: Floats,
@@ -247,6 +229,7 @@ def take_step(
     noise: Floats,
 ) -> bool:
     """Learn, and write the next action. Return whether the journal needs room."""
+    record, actor, critic, scales, totals, trace, cursor, discrete, journal, counts = parts
     settings, taught = record[0], len(guidance) > 0
     seen = np.empty(scales.shape[1])
     see(mix, terms, state, seen)
@@ -259,20 +242,7 @@ def take_step(
     update_scales(scales, terms, seen, totals[SEEN])
     value, risk = judge(critic, scales, seen)
     if cursor[PENDING] == len(trace):
-        learn_oldest(
-            record,
-            actor,
-            critic,
-            scales,
-            totals,
-            trace,
-            cursor,
-            discrete,
-            journal,
-            counts,
-            value,
-            0.0,
-        )
+        learn_oldest(parts, value, 0.0)
 
     step = trace[_row(trace, cursor[OLDEST], cursor[PENDING])]
     cursor[PENDING] += 1

@@ -21,7 +21,7 @@ class Shape(NamedTuple):
     budget: int
 
 
-class Learner(ABC):
+class KernelLearner(ABC):
     """An actor and a critic, each a kernel table, and the scales of their inputs."""
 
     SETTINGS: ClassVar[type[Settings]]

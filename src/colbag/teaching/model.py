@@ -14,7 +14,7 @@ from colbag.method import Method
 from colbag.numeric import Floats
 from colbag.teaching import kernels
 from colbag.teaching.default_learner import DefaultLearner
-from colbag.teaching.learner import Learner, Shape
+from colbag.teaching.learner import KernelLearner, Shape
 from colbag.teaching.paper_learner import PaperLearner
 from colbag.teaching.spaces import BoxActions, DiscreteActions, Spaces
 
@@ -64,7 +64,7 @@ def new_learner(
     seed: int,
     source: object,
     condense: bool = True,
-) -> Learner:
+) -> KernelLearner:
     """Make a learner that knows nothing, with some of its settings given by ``values``."""
     if method not in LEARNERS:
         raise ColbagError(f"{source}: the method is {' or '.join(LEARNERS)}, not {method!r}")
@@ -79,15 +79,15 @@ def new_learner(
     if budget > (most := MAX_TABLE_SIZE // rows):
         raise ColbagError(f"{source}: spaces this large allow a budget of at most {most}")
     shape = Shape(inputs, size, actions.size, actions.discrete, int(budget))
-    learner: Learner = kind(shape, chosen, seed)
+    learner: KernelLearner = kind(shape, chosen, seed)
     return learner
 
 
-def method_of(learner: Learner) -> Method:
+def method_of(learner: KernelLearner) -> Method:
     return next(name for name, kind in LEARNERS.items() if isinstance(learner, kind))
 
 
-def pack(learner: Learner, share: float) -> Member:
+def pack(learner: KernelLearner, share: float) -> Member:
     actor, critic = (table[:, : kernels.count(table)] for table in (learner.actor, learner.critic))
     return Member(
         method_of(learner),
@@ -108,7 +108,7 @@ def _as_bytes(array: Floats) -> bytes:
 
 def unpack(
     member: Member, inputs: int, actions: DiscreteActions | BoxActions, seed: int, source: object
-) -> Learner:
+) -> KernelLearner:
     """Rebuild a learner, checking all that the compiled code relies on."""
     method, budget = member.method, member.budget
     # Agents of release 0.1 have a feature for each input, however many there are.

@@ -21,7 +21,7 @@ from colbag.teaching.kernels import (
     squared_distances,
     update_scales,
 )
-from colbag.teaching.learner import Learner, Shape
+from colbag.teaching.learner import KernelLearner, Shape
 from colbag.teaching.spaces import MAX_OBSERVATION_SIZE
 
 
@@ -221,7 +221,7 @@ def _act(
     last[-1] = len(guidance) > 0
 
 
-class PaperLearner(Learner):
+class PaperLearner(KernelLearner):
     """The paper leaves the critic unbounded. Here it stops growing at ten times the budget."""
 
     SETTINGS = PaperSettings

@@ -11,8 +11,8 @@ from colbag.settings import Settings, validate
 from colbag.teaching.classroom.settings import (
     MAX_WORKERS,
     GameSettings,
-    LessonSettings,
     RoomSettings,
+    WorkerSettings,
 )
 
 PAGE = "studio"
@@ -45,7 +45,7 @@ DINO = Graph(
     "colbag.ros.dino",
     {
         "dino": GameSettings,
-        "actor_critic": LessonSettings,
+        "actor_critic": WorkerSettings,
         "colbagging": RoomSettings,
         "studio": StudioParameters,
     },

@@ -1,1 +1,1 @@
-"""People teaching Dino together: each one's game and lesson, the room, and the paper's study."""
+"""People teaching Dino together: each one's game and learner, the room, and the paper's study."""

@@ -1,4 +1,4 @@
-"""The settings of a game, a lesson and a room."""
+"""The settings of a game, a worker and a room."""
 
 from typing import Annotated, Literal
 
@@ -22,7 +22,7 @@ class GameSettings(Settings, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=-1, description="Seed of the courses; -1 draws a new one")] = -1
 
 
-class LessonSettings(Settings, frozen=True, kw_only=True):
+class WorkerSettings(Settings, frozen=True, kw_only=True):
     budget: Annotated[
         int, Meta(ge=MIN_BUDGET, le=1000, description="Kernels of a new player's learner")
     ] = 200

@@ -17,7 +17,7 @@ from colbag.teaching.classroom.messages import (
     Round,
     Terms,
 )
-from colbag.teaching.classroom.settings import FEATURES_OF, LessonSettings
+from colbag.teaching.classroom.settings import FEATURES_OF, WorkerSettings
 from colbag.teaching.sessions import SUFFIX, SessionWriter
 
 
@@ -29,14 +29,14 @@ def _kept(rounds: list[Round]) -> list[Round]:
     return rounds
 
 
-class Notebook:
+class PlayerLearner:
     """Starts from the newer of the room's copy and the one in ``folder``."""
 
     def __init__(
         self,
         terms: Terms,
         from_room: Progress | None,
-        settings: LessonSettings,
+        settings: WorkerSettings,
         folder: Path,
         warn: Callable[[str], None],
     ) -> None:

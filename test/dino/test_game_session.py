@@ -20,7 +20,7 @@ from colbag.teaching.dino_teachers import Skill, human
 def desk(tmp_path):
     desk = Desk(tmp_path)
     yield desk
-    desk.lesson.close()
+    desk.game_session.close()
 
 
 def test_the_key_that_starts_a_round_is_no_jump(desk):
@@ -73,7 +73,7 @@ def test_the_game_pauses_when_the_player_leaves(desk, leaves):
     if leaves == "by silence":
         desk.now += 3
     else:
-        desk.lesson.press([], desk.now)
+        desk.game_session.press([], desk.now)
     desk.tick(200, attended=False)
     assert (desk.status.phase, desk.game.frame) == ("paused", 6)
     desk.tap(LOW)
@@ -138,7 +138,7 @@ def test_a_newcomer_starts_slowly_but_not_in_a_study(desk, tmp_path):
 def test_an_observation_sent_twice_is_learned_from_once(desk):
     desk.tap(PAUSE)
     seen = desk.game.observation()
-    answers = [desk.lesson.answer(seen, desk.now) for _ in range(3)]
+    answers = [desk.game_session.answer(seen, desk.now) for _ in range(3)]
     assert [desk.game.obey(answer) for answer in answers] == [True, False, False]
     while desk.status.phase == "playing":
         desk.tick()
@@ -162,13 +162,13 @@ def test_a_session_allows_only_its_rounds_even_after_a_restart(tmp_path):
     for _ in range(3):
         desk.play_round()
     assert (desk.status.phase, desk.shared[-1].finished) == ("closed", 2)
-    desk.lesson.close()
+    desk.game_session.close()
     desk = Desk(tmp_path, terms=terms)
     assert desk.status.phase == "closed"
-    desk.lesson.sit(Seat(replace(terms, session=2)))
+    desk.game_session.sit(Seat(replace(terms, session=2)))
     desk.play_round(cacti=1)
     assert [(one.session, one.score) for one in desk.shared[-1].rounds] == [(1, 0), (1, 0), (2, 20)]
-    desk.lesson.close()
+    desk.game_session.close()
 
 
 def test_a_round_that_the_sessions_end_cuts_short_does_not_count(tmp_path):
@@ -176,17 +176,17 @@ def test_a_round_that_the_sessions_end_cuts_short_does_not_count(tmp_path):
     desk = Desk(tmp_path, terms=terms)
     desk.tap(PAUSE)
     desk.tick(30)
-    desk.lesson.sit(Seat(replace(terms, rounds=0)))
+    desk.game_session.sit(Seat(replace(terms, rounds=0)))
     desk.tick(200)
     assert (desk.status.phase, desk.game.frame, desk.shared[-1].finished) == ("closed", 0, 0)
-    desk.lesson.close()
+    desk.game_session.close()
 
 
 def test_the_recording_holds_every_frame(tmp_path):
     desk = Desk(tmp_path, max_cacti=4)
     desk.play_round(cacti=2)
     desk.play_round(cacti=4)
-    desk.lesson.close()
+    desk.game_session.close()
     [path] = tmp_path.rglob("*.jsonl")
     steps = list(SessionReader(path))
     assert len(steps) == sum(one.frames for one in desk.shared[-1].rounds)
@@ -200,7 +200,7 @@ def test_a_damaged_learner_is_set_aside_for_the_rooms_copy(tmp_path, desk):
     [path] = tmp_path.rglob("progress.json")
     path.write_bytes(cut := path.read_bytes()[:500])
     again = Desk(tmp_path, terms=None)
-    again.lesson.sit(Seat(TERMS, desk.shared[-1]))
+    again.game_session.sit(Seat(TERMS, desk.shared[-1]))
     assert storage.load(path, Progress).best == 40
     assert [file.read_bytes() for file in tmp_path.rglob("*.damaged")] == [cut]
     assert "progress.json" in again.warnings[0]
@@ -211,7 +211,9 @@ def test_a_seat_with_a_damaged_learner_is_refused(desk):
     other = replace(desk.shared[-1], player="P-00000002")
     damaged = replace(other.model, members=[replace(other.model.members[0], actor=b"x")])
     with pytest.raises(ColbagError, match="damaged"):
-        desk.lesson.sit(Seat(replace(TERMS, player=other.player), replace(other, model=damaged)))
+        desk.game_session.sit(
+            Seat(replace(TERMS, player=other.player), replace(other, model=damaged))
+        )
     desk.play_round()
     assert (desk.shared[-1].player, desk.shared[-1].finished) == (TERMS.player, 2)
 

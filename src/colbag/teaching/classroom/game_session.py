@@ -21,8 +21,8 @@ from colbag.teaching.classroom.messages import (
     Status,
     Terms,
 )
-from colbag.teaching.classroom.notebook import Notebook
-from colbag.teaching.classroom.settings import LessonSettings
+from colbag.teaching.classroom.player_learner import PlayerLearner
+from colbag.teaching.classroom.settings import WorkerSettings
 from colbag.teaching.dino_teachers import DinoTeacher
 
 _LATE_PRESS = 0.4  # s after a crash in which a key is still meant for the lost round
@@ -31,7 +31,7 @@ _FRAMES_PER_DOUBT = 4  # it costs more than learning does, and no eye is quicker
 _CHECKPOINT_FRAMES = 20 * FRAMES_PER_SECOND
 
 
-class Lesson:
+class GameSession:
     """Answers a game's observations. ``share(path, progress)`` is called with each new revision.
 
     Teaching is the paper's supervised mode: every frame is the player's, waiting included.
@@ -40,7 +40,7 @@ class Lesson:
 
     def __init__(
         self,
-        settings: LessonSettings,
+        settings: WorkerSettings,
         worker: str,
         folder: Path,
         share: Callable[[Path, Progress], None],
@@ -60,7 +60,7 @@ class Lesson:
         if settings.teacher != "person":
             seed = settings.seed + int.from_bytes(worker.encode(), "big")
             self._teacher = DinoTeacher(settings.teacher, seed)
-        self._notebook: Notebook | None = None
+        self._learner: PlayerLearner | None = None
         self._shared: Progress | None = None
         self._seen: Observation | None = None
         self._last_step: Action | None = None
@@ -78,7 +78,7 @@ class Lesson:
                 self._erased = player
 
     def _change_terms(self, seat: Seat) -> None:
-        terms, old = seat.terms, self._notebook
+        terms, old = seat.terms, self._learner
         if self._teacher and terms and not terms.claimed:
             terms = None  # a simulated teacher never touches a person's learner
         stays = bool(terms and self.terms and terms.player == self.terms.player)
@@ -88,9 +88,9 @@ class Lesson:
         if behind or not stays:
             new = None
             if terms:
-                new = Notebook(terms, seat.progress, self._settings, self._folder, self._warn)
+                new = PlayerLearner(terms, seat.progress, self._settings, self._folder, self._warn)
             self.close()
-            self._notebook, self.watching, self._fault = new, False, ""
+            self._learner, self.watching, self._fault = new, False, ""
         elif old:
             old.abandon()
         self.terms = terms
@@ -115,16 +115,16 @@ class Lesson:
 
     def answer(self, seen: Observation, now: float) -> Action:
         """Return what the game is to do. An observation that is sent again is learned from once."""
-        last, notebook = self._last_step, self._notebook
+        last, learner = self._last_step, self._learner
         if last and (last.course, last.frame) == (seen.course, seen.frame):
             return last
-        if notebook is None or self.terms is None:
+        if learner is None or self.terms is None:
             self._seen = seen
             return self._action(seen, "hold")
         if last and (last.course, last.frame + 1) != (seen.course, seen.frame):
             if last.course == seen.course and seen.frame < last.frame:
                 return last  # overtaken on the way
-            notebook.abandon()  # the game was restarted
+            learner.abandon()  # the game was restarted
             self._stop("ready")
             last = self._last_step = None
         self._seen = seen
@@ -132,37 +132,37 @@ class Lesson:
             self._last_step = None
             return self._action(seen, "reset")
         if seen.ending and last:
-            notebook.finish(seen, self.terms.session)
+            learner.finish(seen, self.terms.session)
             self._ended, self._last_step = now, None
             players_crash = seen.ending == "crash" and not self.watching
             self._fault = self._coach.fault(seen) if players_crash else ""
             self._stop("over")
-        self._start_or_stop_unasked(notebook, now)
+        self._start_or_stop_unasked(learner, now)
         if self._phase != "playing":
             return self._action(seen, "hold")
         if seen.ending:
             return self._action(seen, "reset")
-        return self._step(notebook, seen)
+        return self._step(learner, seen)
 
     def heartbeat(self, now: float) -> Heartbeat:
         attended = self._teacher is not None or self._controls.attended(now)
         name = self._worker.rpartition("/")[2] or "worker"
         claim = f"Simulated {name}" if self._teacher else "" if self._from_page else name
-        revision = self._notebook.progress.revision if self._notebook else 0
+        revision = self._learner.progress.revision if self._learner else 0
         claim, simulated = claim if attended else "", self._teacher is not None
         return Heartbeat(
             self._worker, self.terms, revision, attended, claim, simulated, self._erased
         )
 
     def close(self) -> None:
-        if self._notebook:
-            self._notebook.close()
+        if self._learner:
+            self._learner.close()
             self._share_progress()
-            self._notebook = None
+            self._learner = None
 
-    def _start_or_stop_unasked(self, notebook: Notebook, now: float) -> None:
+    def _start_or_stop_unasked(self, learner: PlayerLearner, now: float) -> None:
         if self._teacher:
-            if notebook.progress.finished < (self._settings.teacher_rounds or math.inf):
+            if learner.progress.finished < (self._settings.teacher_rounds or math.inf):
                 self._start()
         elif not self._controls.attended(now):
             # Frames that nobody plays would teach the learner to run into the next cactus.
@@ -177,32 +177,32 @@ class Lesson:
             self._controls.spend()
 
     def _stop(self, phase: Phase) -> None:
-        terms, notebook = self.terms, self._notebook
-        if terms is None or notebook is None:
+        terms, learner = self.terms, self._learner
+        if terms is None or learner is None:
             self._phase = "vacant"
             return
-        if notebook.unsaved_frames:
-            notebook.revise()
-        played = len(notebook.progress.rounds_of(terms.session))
+        if learner.unsaved_frames:
+            learner.revise()
+        played = len(learner.progress.rounds_of(terms.session))
         self._phase = "closed" if terms.rounds is not None and played >= terms.rounds else phase
         self._share_progress()
 
     def _share_progress(self) -> None:
-        if self._notebook and self._notebook.progress is not self._shared:
-            self._shared = self._notebook.progress
-            self._share(self._notebook.path, self._shared)
+        if self._learner and self._learner.progress is not self._shared:
+            self._shared = self._learner.progress
+            self._share(self._learner.path, self._shared)
 
-    def _step(self, notebook: Notebook, seen: Observation) -> Action:
+    def _step(self, learner: PlayerLearner, seen: Observation) -> Action:
         pressed = self._teacher(seen.view) if self._teacher else self._controls.take_jump()
         if on_ground := View(*seen.view).altitude == 0:
             self._stepped_in = bool(pressed)
         # A jump belongs to whoever began it, and keys do nothing in the air.
         guided = not self.watching or (self._stepped_in and on_ground)
-        jump = notebook.step(seen, pressed if guided else None)
+        jump = learner.step(seen, pressed if guided else None)
         self._coach.watch(seen, jump)
         self.frames += 1
-        if notebook.unsaved_frames >= _CHECKPOINT_FRAMES:
-            notebook.revise()
+        if learner.unsaved_frames >= _CHECKPOINT_FRAMES:
+            learner.revise()
             self._share_progress()
         self._last_step = self._action(seen, "step", jump)
         return self._last_step
@@ -210,8 +210,8 @@ class Lesson:
     def _action(
         self, seen: Observation, command: Literal["step", "hold", "reset"], jump: Jump = 0
     ) -> Action:
-        if self._notebook and (command != "step" or seen.frame % _FRAMES_PER_DOUBT == 0):
-            self._doubt = round(self._notebook.doubt(seen), 2)
+        if self._learner and (command != "step" or seen.frame % _FRAMES_PER_DOUBT == 0):
+            self._doubt = round(self._learner.doubt(seen), 2)
         doubt = self._doubt
         leads = not self.watching or (self._stepped_in and command == "step")
         status = Status(
@@ -221,12 +221,10 @@ class Lesson:
             doubt,
             doubt > UNSURE_ABOVE,
         )
-        if (notebook := self._notebook) and self.terms:
+        if (learner := self._learner) and self.terms:
             if self._phase in ("over", "closed"):
                 status.fault = self._fault
-                status.delay = round(notebook.agent.habits.delay / FRAMES_PER_SECOND, 2)
+                status.delay = round(learner.agent.habits.delay / FRAMES_PER_SECOND, 2)
             if not (self.watching or self._teacher or self.terms.session):
-                status.pace = coach.pace(
-                    notebook.progress, seen.score, self._settings.gentle_rounds
-                )
+                status.pace = coach.pace(learner.progress, seen.score, self._settings.gentle_rounds)
         return Action(seen.course, seen.frame, command, jump, status)
