@@ -52,6 +52,8 @@ def advice_for_tools(middleware: str, current: Mapping[str, str] = os.environ) -
     if "cyclone" not in middleware or current.get("CYCLONEDDS_URI") != _cyclone():
         return ""
     return (
-        "Cyclone DDS is confined to loopback, where a tool with the stock settings cannot hear it "
-        f"or call the emergency stop. In each terminal, run: export CYCLONEDDS_URI={_cyclone()}"
+        "Cyclone DDS opens its ports on every interface; on a network that you do not trust, use a "
+        "firewall or Fast DDS. It sends on loopback only, so a tool with the stock settings cannot "
+        "hear it or call the emergency stop. "
+        f"In each terminal, run: export CYCLONEDDS_URI={_cyclone()}"
     )
