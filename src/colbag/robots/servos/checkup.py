@@ -36,7 +36,7 @@ def _readings(servo: Servo, found: Inspection) -> list[object]:
     units, settings = Units([servo], found), found.of(servo)
     position, _, effort = units.decode(units.stored, units.stored["torque"] > 0)
     return [
-        *(round(float(value[0]), 3) for value in (position, effort, units.max_effort)),
+        *(round(float(value[0]), 3) or 0.0 for value in (position, effort, units.max_effort)),
         settings["temperature"],
         settings["voltage"] / 10,
         found.behaviour(servo).mode,
