@@ -20,7 +20,8 @@ COMMANDS = {
 }
 
 
-def _dispatch(words: Sequence[str]) -> int | None:
+def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """Return a parser that knows the options of the subcommand in ``words``."""
     parser = argparse.ArgumentParser(
         prog="colbag",
         description="A sense of pain for small servo robots, and skills learned from people.",
@@ -30,7 +31,11 @@ def _dispatch(words: Sequence[str]) -> int | None:
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if words and words[0] == name:
             import_module(f"colbag.cli.{name}").add_arguments(subparser)
-    arguments = parser.parse_args(words)
+    return parser
+
+
+def _dispatch(words: Sequence[str]) -> int | None:
+    arguments = build_parser(words).parse_args(words)
     status: int | None = import_module(f"colbag.cli.{arguments.command}").run(arguments)
     return status
 
