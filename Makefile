@@ -1,5 +1,7 @@
 # Every target sets up what it needs in .venv. With a ROS 2 sourced it uses that, not the wheels.
-PYTHON ?= python3
+# A sourced ROS is built for the system's Python. The wheels follow .python-version, if that is here.
+PINNED := python$(shell cat .python-version)
+PYTHON ?= $(if $(ROS_DISTRO),python3,$(shell $(PINNED) -c '' 2>/dev/null && echo $(PINNED) || echo python3))
 VENV := .venv
 BIN := $(VENV)/bin
 LEROBOT := $(VENV)/lerobot

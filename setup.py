@@ -81,7 +81,7 @@ setup(
             "hypothesis",
             "psutil",
             "playwright",
-            "rustypot",
+            "rustypot; python_version<'3.14'",  # it has no later wheels
         ],
     },
     entry_points={
