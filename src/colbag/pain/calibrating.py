@@ -181,11 +181,10 @@ def _check_efforts(recording: Recording, anatomy: Anatomy | None) -> None:
 
 def _require_enough(usable: Bools, kept: Bools, glitches: int) -> None:
     total = len(usable) + glitches
+    late, touched = int((~usable).sum()), int((usable & ~kept).sum())
     causes = {
-        "were late or near a gap; calibrate on a quieter computer": np.count_nonzero(~usable),
-        "show something touching the robot; let it move untouched": np.count_nonzero(
-            usable & ~kept
-        ),
+        "were late or near a gap; calibrate on a quieter computer": late,
+        "show something touching the robot; let it move untouched": touched,
         "have impossible efforts; check the cables and the driver": glitches,
     }
     if sum(causes.values()) > _MOST_SPOILED * total or np.count_nonzero(kept) < MIN_SAMPLES / 2:

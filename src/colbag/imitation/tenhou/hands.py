@@ -66,7 +66,8 @@ def _solve_suit(counts: Counts, runs: bool) -> Ints:
                         short = wanted - as_int64(counts[rank])
                         need = short << KINDS | 1 << rank if short > 0 else 0
                         following[begun, newer, grown] = _better(
-                            following[begun, newer, grown], _both(best[newer, older, shape], need)
+                            following[begun, newer, grown],
+                            _both(int(best[newer, older, shape]), need),
                         )
         best = following
     closed: Ints = best[0, 0]  # no run is left open

@@ -165,7 +165,9 @@ class ServoRobot:
         faults |= self._changed_settings() | dict.fromkeys(np.flatnonzero(~answered), silence)
         with suppress(PortError):  # the next read reports it
             harmed, unwell = self._hardware_errors(replies)
-            harmed |= {j: f"overheated ({temperature[j]:.0f} °C)" for j in np.flatnonzero(hot)}
+            harmed |= {
+                j: f"overheated ({temperature[j]:.0f} °C)" for j in np.flatnonzero(hot).tolist()
+            }
             faults |= unwell | {j: f"{cause}; torque is off" for j, cause in harmed.items()}
             if harmed:
                 self._switch_off(np.isin(np.arange(len(self._ids)), list(harmed)))
@@ -185,7 +187,7 @@ class ServoRobot:
             if name in self._written:
                 wanted = self._written[name]
                 differs = (np.abs(seen - wanted) > 0) & ~(self._unsettled | self._switched_off)
-                for j in np.flatnonzero(differs):
+                for j in np.flatnonzero(differs).tolist():
                     tripped = name == "watchdog" and seen[j] < 0
                     lost = f"has restarted, or lost its {name.replace('_', ' ')}"
                     faults.setdefault(j, "stopped by its bus watchdog" if tripped else lost)
