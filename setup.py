@@ -11,6 +11,7 @@ NODES = {
         "task_learner",
         "pain_learner",
         "action_adjuster",
+        "walker",
         "robot_view",
     ],
     "dino": ["dino", "actor_critic", "colbagging", "studio"],

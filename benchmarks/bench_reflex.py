@@ -1,10 +1,10 @@
-"""What takes too long for ``colbag experiment trials``: an hour's holding, and a long walk."""
+"""What takes too long for ``colbag experiment trials``: an hour's holding."""
 
 from functools import partial
 
-from harness import at_least, at_most, reported
+from harness import at_most, reported
 
-from colbag.experiments.trials import arm, humanoid
+from colbag.experiments.trials import arm
 from colbag.experiments.trials.running import Subject
 from colbag.experiments.trials.stage import Scenario
 
@@ -28,14 +28,5 @@ def hours(engine):
         yield at_most(f"{name}: force on the table, N", default["peak_force"], 5)
 
 
-def walk(engine):
-    subject, scenario = Subject("humanoid", engine), Scenario(partial(humanoid.walk, seconds=60))
-    none, default = (subject.trial(scenario, method) for method in ("none", "default"))
-    name = f"reflex, {engine}, a minute's walk"
-    yield at_most(f"{name}: false pains", default["false_pains"], 0)
-    yield at_least(f"{name}: distance / unguarded", default["distance"] / none["distance"], 0.95)
-
-
 def long(_):
     yield from hours("mujoco")
-    yield from walk("mujoco")

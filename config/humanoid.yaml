@@ -39,7 +39,7 @@
     urdf: ""
     # The physics engine of the back end sim (mujoco, pybullet)
     simulator: "pybullet"
-    # Who gives the task: a learner, your controller or a teacher. Or only watch (external, learner, teach, watch)
+    # Who leads: a learner, your controller, a teacher or a gait. Or only watch (external, learner, teach, walk, watch)
     task: "learner"
     # The method that the other nodes run (default, paper)
     method: "default"
@@ -139,6 +139,11 @@
     goal_tolerance: 0.1
     # Seconds without progress after which a trajectory fails (≥ 0.2, ≤ 600)
     stall_time: 2.0
+
+/**/walker:
+  ros__parameters:
+    # Seconds after the last cmd_vel at which it stops (> 0, ≤ 10)
+    cmd_vel_timeout: 0.5
 
 /**/robot_view:
   ros__parameters:

@@ -13,7 +13,7 @@ def generate_launch_description():
             "robot": "a built-in robot: humanoid (the default) or so101",
             "urdf": "URDF or xacro file of your own robot, instead of a built-in one",
             "simulator": "pybullet (the default) or mujoco",
-            "task": "learner (the default), external, teach, or watch, which never commands",
+            "task": "learner (the default), external, teach, walk, or watch, which never commands",
             "calibration_file": "a calibration to feel by, such as one made from logs",
             "port": "serial device of the servo bus",
             "servo_map": "the verified map of the servos",

@@ -128,7 +128,7 @@ def test_a_pain_table_learned_under_one_task_protects_another_unchanged(session)
             robot = GuardedRobot(
                 stage.robot, Guard(subject.anatomy, subject.calibration, pain=pain)
             )
-            result = perform(SCENARIOS["humanoid"]["shoves"], stage, robot, lambda: False)
+            result = perform(SCENARIOS["humanoid"]["shoves"], stage, robot)
         assert table is None or pain.q.table() == table
         return result["overload"]
 

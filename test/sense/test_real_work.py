@@ -234,11 +234,12 @@ def test_it_learns_from_the_owners_work_and_guards_against_stalls_meanwhile(capl
         guard = Guard(SO101.anatomy, None)
         guard.sensor.start_calibration(moving=False)
         robot = GuardedRobot(stage.robot, guard)
-        pressing = perform(arm.SCENARIOS["pressing"], stage, robot, lambda: False)
+        pressing = perform(arm.SCENARIOS["pressing"], stage, robot)
         assert pressing["overload"] < SO101.trial("pressing", "none")["overload"] / 5
         assert guard.sensor.detector is None
         scenario = Scenario(lambda stage: teleoperate(stage, 70))
-        assert perform(scenario, stage, robot, lambda: robot.feeling.pain)["false_pains"] == 0
+        stage.hurts = lambda: robot.feeling.pain
+        assert perform(scenario, stage, robot)["false_pains"] == 0
     assert guard.sensor.detector.touch_level.max() < 0.25
 
 

@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
+from colbag.autonomy.falling import FallReflex
 from colbag.autonomy.late_samples import LateSamples
 from colbag.autonomy.limits import Limit, Situation
 from colbag.autonomy.limits.catching_up import CatchingUp
 from colbag.autonomy.limits.contact import ContactLimit
+from colbag.autonomy.limits.footing import Footing
 from colbag.autonomy.limits.places import Place, RememberedPlaces
 from colbag.autonomy.limits.resting import Resting
 from colbag.autonomy.messages import LONGEST_GAP, Decision, Proposal, Source
@@ -17,8 +19,11 @@ from colbag.autonomy.task import Task
 from colbag.numeric import Floats, compiled
 from colbag.pain.feeling import HURT, PAIN, Feeling, explain
 from colbag.robots.anatomy import Anatomy
+from colbag.robots.biped import biped_of
 from colbag.robots.checks import HORIZON
 from colbag.robots.kinematics import Kinematics
+
+FALLEN = "it has fallen, and lies still until it is enabled again"
 
 _USUAL_STEP = 0.01  # s, until two samples have been seen
 _SAG = 0.25  # rad by which a servo that holds a pose may miss its goal
@@ -31,6 +36,9 @@ class ActionAdjuster:
         self._anatomy, self._joints = anatomy, anatomy.joints
         self._time = self._hurt_at = -math.inf
         self._places: RememberedPlaces | None = None
+        legs = biped_of(anatomy)
+        self._fall = FallReflex(anatomy, legs)
+        self._footing = Footing(anatomy, legs) if legs else None
         self.configure(settings or AdjusterSettings())
         self.restart()
         self._compile()
@@ -64,6 +72,7 @@ class ActionAdjuster:
             Resting(),
             self._places,
             self._contact,
+            *([self._footing] if self._footing else []),
         ]
         self._limits = limits if settings.method == "default" else []
 
@@ -74,6 +83,9 @@ class ActionAdjuster:
         self._pending: Path | None = None
         self._goal: Floats | None = None
         self._contact.let_go()
+        self._fall.active = False
+        if self._footing:
+            self._footing.let_go()
 
     def go_on_from(self, goal: Floats) -> None:
         """Hear the goal that the servos hold. From their position, loaded ones would sag again."""
@@ -123,6 +135,9 @@ class ActionAdjuster:
                 return Decision(feeling.time, "hold", "waiting for calibration", self._goal)
             return Decision(feeling.time, "calibration", "learning the normal loads", self._goal)
 
+        if self.settings.method == "default" and (feeling.fall or self._fall.active):
+            return self._in_fall(feeling, last, step)
+
         hurts, relief = feeling.summary & HURT, pain.velocity if pain else None
         velocity = task.velocity if task else None
         source: Source = "task" if self._task.commanding or velocity is not None else "hold"
@@ -141,7 +156,8 @@ class ActionAdjuster:
         if not (hurts or self._task.commanding or velocity is not None or self._contact.trouble):
             self._task.give_up(last)
         self._task.advance(velocity, step, advance, last)
-        self._situation = Situation(feeling, step, last, relief, self._task.move, self._task.speed)
+        wish = self._task.goal, self._task.move, self._task.speed
+        self._situation = Situation(feeling, step, last, relief, *wish)
         for limit in self._limits:
             limit.observe(self._situation)
         return self._limited(self._situation, self._task, source)
@@ -152,10 +168,19 @@ class ActionAdjuster:
         if not (situation and task and decision.time == situation.feeling.time):
             return decision
         task.revise(situation.step, situation.last_goal)
-        situation.task_move, situation.task_speed = task.move, task.speed
+        situation.task_goal, situation.task_move = task.goal, task.move
+        situation.task_speed = task.speed
         return self._limited(
             situation, task, "task" if decision.source == "hold" else decision.source
         )
+
+    def _in_fall(self, feeling: Feeling, last: Floats, step: float) -> Decision:
+        self._situation = None
+        if feeling.fall is None:
+            self.restart()
+            return Decision(feeling.time, "stop", FALLEN, None)
+        goal = self._send(feeling, self._fall.goal(feeling, last), last, step)
+        return Decision(feeling.time, "fall", "falling: going soft, and sparing the head", goal)
 
     def _begin(self, position: Floats) -> Task:
         if self._goal is None or self._task or not np.abs(self._goal - position).max() <= _SAG:
@@ -176,6 +201,8 @@ class ActionAdjuster:
             reason = f"{self._joints.names[worst]}: {explain(int(feeling.flags[worst]) & HURT)}"
         if self._contact.trouble:
             reason = f"{reason}; {self._contact.trouble}"
+        if self._footing and self._footing.holds:
+            source, reason = "stumble", self._footing.reason
         goal = self._send(feeling, goal, situation.last_goal, situation.step + task.saved)
         return Decision(feeling.time, source, reason, goal)
 

@@ -89,6 +89,8 @@ class Goal:
 
     def update(self, feeling: Feeling, decision: Decision, sent: bool) -> Outcome | None:
         """Take a sample. ``sent`` says that the servos have been sent to the path's end."""
+        if decision.source in ("stumble", "fall"):
+            return Outcome("held_up", decision.reason)
         if feeling.summary & HURT:
             self.pain, self._hurt_at = decision.reason, feeling.time
         if self._start == -math.inf:

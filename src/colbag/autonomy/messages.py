@@ -8,7 +8,7 @@ from colbag.pain.feeling import Feeling
 
 LONGEST_GAP = 0.1  # s between samples; nothing that was begun outlives a longer one
 
-Source = Literal["stop", "hold", "calibration", "task", "pain", "innate"]
+Source = Literal["stop", "hold", "calibration", "task", "pain", "innate", "stumble", "fall"]
 LearnerName = Literal["task", "pain"]
 Mode = Literal["active", "safe", "paused", "resetting", "watching"]
 """Only an active robot obeys. A paused or resetting one sends no samples.

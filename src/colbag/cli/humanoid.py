@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--simulator", help="pybullet (the default) or mujoco")
     parser.add_argument("--urdf", metavar="F", help="URDF or xacro file of your own robot")
     parser.add_argument(
-        "--task", choices=["learner", "external", "teach", "watch"], help="who leads"
+        "--task", choices=["learner", "external", "teach", "walk", "watch"], help="who leads"
     )
     parser.add_argument("--calibration-file", metavar="F", help="feel by this calibration")
     parser.add_argument("--port", metavar="DEVICE", help="serial device of the servo bus")

@@ -21,7 +21,7 @@ def run_seed(seed: int, lessons: int, tests: int) -> list[Row]:
         with subject.stage(repeat) as stage:
             guard = Guard(subject.anatomy, subject.calibration, pain=learner)
             robot = GuardedRobot(Bare(stage), guard)
-            return perform(SCENARIOS["humanoid"][case], stage, robot, lambda: False)["overload"]
+            return perform(SCENARIOS["humanoid"][case], stage, robot)["overload"]
 
     learner = PainLearner(subject.anatomy, LearnerSettings(seed=seed))
     for lesson in range(lessons * len(CASES)):

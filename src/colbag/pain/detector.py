@@ -11,11 +11,12 @@ from colbag.pain import load_model as lm
 from colbag.pain import motion as m
 from colbag.pain.calibration import Calibration, JointCalibration
 from colbag.pain.detector_state import State, new_state, pack
+from colbag.pain.feeling import Posture
 from colbag.pain.recording import Recording
 from colbag.pain.settings import PainSettings
 from colbag.pain.stages import Verdicts, judge_all, judge_live
 from colbag.robots.model import DEFAULT_SHUTDOWN_TEMPERATURE
-from colbag.robots.rigid_body import empty_tree
+from colbag.robots.rigid_body import Vector, empty_tree
 
 
 class Detector:
@@ -27,7 +28,7 @@ class Detector:
         self.configure(settings or PainSettings())
 
     def _use(self, state: State) -> None:
-        self._state = state
+        self._state, self._stance = state, state.stance[0]
         self._packed = pack(state)
 
     def configure(self, settings: PainSettings) -> None:
@@ -89,7 +90,25 @@ class Detector:
 
     @property
     def lifted_feet(self) -> list[int]:
-        return [int(foot) for foot in np.flatnonzero(self._state.feet["lifted"])]
+        return [foot for foot, lifted in enumerate(self._state.feet["lifted"].tolist()) if lifted]
+
+    @property
+    def posture(self) -> Posture:
+        """As far as the joints tell."""
+        stance = self._stance
+        return (
+            "stepping"
+            if stance["stepping_for"]
+            else "held up"
+            if stance["unloaded"]
+            else "standing"
+        )
+
+    def orient(self, up: Vector | None, off_feet: Posture | None) -> None:
+        """Hear from an IMU which way is up for the root, and if the robot is off its feet, how."""
+        stance = self._stance
+        stance["up"], stance["off_feet"] = up or np.nan, off_feet is not None
+        stance["grounded"] = off_feet in ("falling", "lying")
 
     def loads(self) -> Floats:
         """Return rows of ``Feeling.external`` and ``Feeling.weight``, at the last sample."""

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from colbag.numeric import Floats, Ints, compiled
-from colbag.pain import checking, doubt, heat, judging, levels, payload, stance
+from colbag.pain import checking, doubt, heat, judging, levels, payload, stance, swing
 from colbag.pain import load_model as lm
 from colbag.pain import motion as m
 from colbag.pain.calibration import Calibration, tree_of
-from colbag.robots.rigid_body import Tree, empty_tree
+from colbag.robots.model import GRAVITY
+from colbag.robots.rigid_body import MASS, Tree, empty_tree
 
 _FEELS_NOISY = 0.1  # s: a reading that never repeated itself for longer ought to keep varying
 _MOTION_DOUBT = 0.5  # touch levels at rest, for each rad/s, where calibration learned no doubt
@@ -21,7 +22,6 @@ _ROBOT = np.dtype(
         ("belief", float),  # from 0 to 1: that the external torques are more than noise
         ("follows_paper", bool),
         ("was_touched", bool),
-        ("is_planted", bool),
     ],
     align=True,
 )
@@ -44,6 +44,7 @@ class State(NamedTuple):
     leg_of: Ints
     from_root: Tree
     root_work: Floats
+    leg_servos: Floats
     causes: Floats
     touch_terms: Floats
     band_terms: Floats
@@ -101,11 +102,19 @@ def new_state(calibration: Calibration, model: lm.LoadModel) -> State:
                 name: [getattr(hand, name) for hand in hands] for name in ("body", "gripper", "tip")
             },
         ),
-        stance=_records(stance.STANCE, 1),
+        stance=_records(
+            stance.STANCE,
+            1,
+            gravity=calibration.geometry[0][:3],
+            up=np.nan,
+            weight=GRAVITY * from_root.inertial[:, MASS].sum(),
+            usual_force=swing.FIRST_STEPS,
+        ),
         feet=_records(stance.FOOT, len(feet), body=[k for k, _ in feet], sole=[p for _, p in feet]),
         leg_of=np.array(legs.leg_of if legs else [-1] * count, np.int64),
         from_root=from_root,
         root_work=from_root.workspace(),
+        leg_servos=swing.new_servos(count),
         causes=doubt.new_causes(count),
         touch_terms=terms[0],
         band_terms=terms[1],

@@ -1,5 +1,6 @@
 """What the pain sensor makes of one sample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -73,10 +74,15 @@ class Feeling:
     """A pose to rest in, with NaN for the joints that need not."""
     cause: str = ""
     """Of a fault, for those who cannot ask the sensor."""
+    posture: Posture = "mounted"
+    carrying: Sequence[int] = ()
+    """Which of the anatomy's feet carry the robot."""
+    fall: tuple[float, float, float] | None = None
+    """While it falls: in which direction it set out, in the root's frame."""
 
     @property
     def pain(self) -> bool:
-        return bool(self.summary & HURT) or self.status == "fault"
+        return bool(self.summary & HURT) or self.status == "fault" or self.fall is not None
 
     def worst_joint(self) -> int:
         """Return the most strained of the joints that hurt."""

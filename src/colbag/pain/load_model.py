@@ -54,14 +54,6 @@ def pose_features(position: Floats, features: Floats) -> None:
 
 
 @compiled
-def move_bodies(tree: Tree, work: Floats, motion: Floats, torque: Floats) -> None:
-    """Write the torque that a tree's weight and motion need."""
-    place(tree, work, motion[m.SMOOTH_POSITION])
-    speed, acceleration = motion[m.ENCODER_VELOCITY], motion[m.ENCODER_ACCELERATION]
-    inverse_dynamics(tree, work, speed, acceleration, torque)
-
-
-@compiled
 def carried_load(model: LoadModel, work: Floats, motion: Floats, torque: Floats) -> None:
     """Write the torque that each gearbox passes on while nothing touches the robot."""
     speed, acceleration = motion[m.ENCODER_VELOCITY], motion[m.ENCODER_ACCELERATION]

@@ -21,6 +21,7 @@ from colbag.pain.detector import Detector
 from colbag.pain.detector import warm_up as warm_up_detector
 from colbag.pain.energy import Rest
 from colbag.pain.payload import with_payload
+from colbag.pain.posture import PostureSense
 from colbag.pain.recording import Recording, record
 from colbag.pain.settings import PainSettings
 from colbag.robots.anatomy import Anatomy
@@ -62,6 +63,7 @@ class PainSensor:
         """Runs in the background, before a new calibration is used."""
         self._robot, self._background = robot, background
         self._kinematics, self._rest = Kinematics(anatomy), Rest(anatomy, background)
+        self._posture = PostureSense(anatomy) if anatomy.feet else None
         self._arm_of = np.full(len(anatomy.rest), -1)
         for index, arm in enumerate(anatomy.arms):
             self._arm_of[arm.joints] = index
@@ -125,17 +127,22 @@ class PainSensor:
         self._recent.append(reading)
         if self.may_be_limp:
             detector.excuse_repeats()
+        posture = self._posture if self.settings.method == "default" else None
+        if posture:
+            posture.prepare(reading, detector)
         flags, strain, summary = detector.step(
             reading.time, reading.position, reading.velocity, reading.effort, reading.temperature
         )
         feeling = f.Feeling(reading.time, "ready", reading.position, strain, flags, summary, {})
         feeling.external, feeling.weight = detector.loads()
+        if posture:
+            posture.tell(feeling, detector)
         self.detail = ""
         if summary & f.FAULT or reading.faults:
             feeling.status, self.detail = "fault", self._name(flags & f.FAULT, reading.faults)
         elif self.settings.method == "default":
             feeling.rest = self._rest.update(feeling, reading.effort, detector, self.may_move)
-            self.detail = self._rest.news
+            self.detail = (posture and posture.news) or self._rest.news
             if summary & f.STUCK_THERMOMETER and not self.detail:
                 self.detail = self._name(flags & f.STUCK_THERMOMETER, {})
         guided = self.settings.method == "paper" or not summary & f.HURT

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from colbag.numeric import Floats, Ints, compiled
-from colbag.pain import checking, doubt, heat, judging, payload, stance
+from colbag.pain import checking, doubt, heat, judging, payload, stance, swing
 from colbag.pain import feeling as f
 from colbag.pain import load_model as lm
 from colbag.pain import motion as m
 from colbag.pain.detector_state import State, unpack
+from colbag.robots import rigid_body as rb
 
 _SETTLING = 0.16  # s after a gap until the filters have caught up with a motion
 _AT_REST = 0.2  # rad/s; hobby servos read up to half of this while they stand
@@ -104,6 +105,10 @@ def _explain_load(
     state: State, flags: Ints, step: float, carried: Floats, external: Floats, extra_doubt: Floats
 ) -> None:
     model, motion, joints = state.model, state.motion, state.verdicts
+    if len(state.feet):
+        trees = model.tree.geometry, state.from_root.geometry
+        rb.place(state.from_root, state.root_work, motion[m.SMOOTH_POSITION])
+        stance.turn_gravity(state.stance[0], *trees, state.root_work, state.feet[0].body)
     lm.carried_load(model, state.work, motion, carried)
     for k in range(len(state.hands)):
         hand, jaw = state.hands[k], joints[state.hands[k].gripper]
@@ -125,14 +130,19 @@ def _explain_legs(
     stepping = stance.find_lifted_feet(
         state.feet, state.from_root, state.root_work, motion, hanging
     )
-    stepping |= len(state.feet) != 2
-    planted = stance.is_planted(state.stance[0], leg_of, flags, motion, carried, stepping, step)
-    state.robot[0].is_planted = planted
+    held = state.stance[0]
+    planted = stance.is_planted(held, leg_of, flags, motion, carried, stepping, step)
     for j in range(len(leg_of)):
-        if leg_of[j] >= 0 and not planted:
-            lifted = state.feet[leg_of[j]].lifted
-            external[j] = (hanging[j] - motion[m.EFFORT, j]) * lifted
+        if held.grounded:
+            external[j] = 0.0
+        elif leg_of[j] >= 0 and not planted:
+            foot, left = state.feet[leg_of[j]], hanging[j] - motion[m.EFFORT, j]
+            foot.lifted &= not held.off_feet
+            learns = foot.lifted and not foot.has_struck
+            external[j] = foot.lifted * swing.explain(state.leg_servos[j], motion, j, left, learns)
             extra_doubt[j] += _SWING_DOUBT * state.verdicts[j].full_effort
+    for k in range(len(state.feet)):
+        swing.feel_foot(state.feet, k, leg_of, state.from_root, state.root_work, external, held)
 
 
 @compiled
@@ -181,6 +191,9 @@ def _judge(
             felt = (felt & f.TOUCH) | f.PAIN * (abs(load) > joint.threshold)  # eq. 1
         else:
             strain[j] = judging.strain(joint, felt)
+            for foot in state.feet:
+                if foot.kick and foot.worst == j:
+                    felt, strain[j] = felt | f.TOUCH | f.PAIN, math.copysign(foot.kick, strain[j])
         flags[j] |= felt | f.STUCK_THERMOMETER * stuck
         summary |= flags[j]  # eq. 3
         strongest = max(strongest, abs(joint.external) / joint.touch_level)

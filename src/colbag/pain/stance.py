@@ -2,7 +2,8 @@
 
 The load model is that of a robot that stands on two feet. Once it steps, squats or is picked up,
 the ground may put any load on a leg that carries it. Such a leg hurts only through overload and
-heat. A leg in the air is judged by its own weight and motion alone.
+heat. A leg in the air is judged by its own weight and motion alone. Any joint may carry a robot
+that lies.
 """
 
 from typing import Any
@@ -11,16 +12,42 @@ import numpy as np
 
 from colbag.numeric import Floats, Ints, compiled
 from colbag.pain import feeling as f
-from colbag.pain import load_model as lm
 from colbag.pain import motion as m
 from colbag.robots import rigid_body as rb
+from colbag.robots.model import GRAVITY
 
 _LIFTED = 0.022  # of a leg's length, above the lowest foot; backlash and sag give half of that
 _SETTLED_AFTER = 1.0  # s of standing as in calibration
-_UNLOADED = 0.3  # share of the standing load, below which something else carries the robot
+_UNLOADED = 0.1  # share of the standing load, below which something else carries the robot
+_STEPPING_LASTS = 0.4  # s; between two steps both feet are down
 
-FOOT = np.dtype([("body", np.int64), ("sole", float, 3), ("lifted", bool)], align=True)
-STANCE = np.dtype([("unsettled_for", float)])
+FOOT = np.dtype(
+    [
+        ("body", np.int64),
+        ("sole", float, 3),
+        ("force", float),  # on the sole, in weights of the robot
+        ("peak", float),  # of this swing
+        ("kick", float),  # the force in units of what hurts, or 0 if it does not
+        ("worst", np.int64),  # the joint that takes most of it
+        ("has_struck", bool),  # in this swing
+        ("lifted", bool),
+    ],
+    align=True,
+)
+STANCE = np.dtype(
+    [
+        ("gravity", float, 3),  # as calibration found it, in the frame of the first foot
+        ("up", float, 3),  # by the IMU, in the root's frame; NaN without one
+        ("weight", float),  # N
+        ("usual_force", float),  # on a swinging sole, in those weights
+        ("unsettled_for", float),  # s
+        ("stepping_for", float),  # s
+        ("unloaded", bool),
+        ("off_feet", bool),  # by the IMU
+        ("grounded", bool),  # any part may carry it
+    ],
+    align=True,
+)
 
 
 @compiled
@@ -29,9 +56,10 @@ def find_lifted_feet(
 ) -> bool:
     """Mark the feet that are above the lowest one's sole, and return whether any is.
 
-    ``tree`` is based on the root. ``torque`` gets what the legs would need if they hung free.
+    ``tree`` is based on the root, and placed. ``torque`` gets what legs that hang free would need.
     """
-    lm.move_bodies(tree, work, motion, torque)
+    speed, acceleration = motion[m.ENCODER_VELOCITY], motion[m.ENCODER_ACCELERATION]
+    rb.inverse_dynamics(tree, work, speed, acceleration, torque)
     soles, unused = np.empty((len(feet), 3)), np.empty((len(torque), 3))
     lowest = 0
     for k in range(len(feet)):
@@ -47,6 +75,18 @@ def find_lifted_feet(
 
 
 @compiled
+def turn_gravity(stance: Any, model: Floats, from_root: Floats, work: Floats, foot: int) -> None:
+    """Set gravity in the geometry of both trees. Only planted feet are sure to be level."""
+    in_foot = stance.gravity[0], stance.gravity[1], stance.gravity[2]
+    in_root = rb.to_base(work, foot, in_foot)
+    if stance.unsettled_for > 0 and np.isfinite(stance.up[0]):
+        in_root = rb.scale((stance.up[0], stance.up[1], stance.up[2]), -GRAVITY)
+        in_foot = rb.from_base(work, foot, in_root)
+    rb.put(model, 0, rb.AXIS, in_foot)
+    rb.put(from_root, 0, rb.AXIS, in_root)
+
+
+@compiled
 def is_planted(
     stance: Any,
     leg_of: Ints,
@@ -57,13 +97,15 @@ def is_planted(
     step: float,
 ) -> bool:
     """Return whether the robot stands as it did in calibration, and has for a while."""
+    stance.stepping_for = _STEPPING_LASTS if stepping else max(stance.stepping_for - step, 0.0)
     expected = measured = 0.0
+    unusual = stepping or stance.off_feet or leg_of.max() != 1
     for j in range(len(leg_of)):
         if leg_of[j] >= 0:
-            stepping |= flags[j] & f.UNCOVERED != 0
+            unusual |= flags[j] & f.UNCOVERED != 0
             expected += carried[j] ** 2
-            measured += motion[m.EFFORT, j] ** 2
-    held_up = measured < _UNLOADED**2 * expected
-    left = stance.unsettled_for - step
-    stance.unsettled_for = _SETTLED_AFTER if stepping or held_up else max(left, 0.0)
+            measured += carried[j] * motion[m.EFFORT, j]
+    stance.unloaded = measured < _UNLOADED * expected and not unusual
+    left = max(stance.unsettled_for - step, 0.0)
+    stance.unsettled_for = _SETTLED_AFTER if unusual or stance.unloaded else left
     return bool(stance.unsettled_for == 0)

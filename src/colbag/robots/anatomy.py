@@ -119,6 +119,15 @@ def find_anatomy(
     return Anatomy(model, joints, floating, feet, leg_indices, tuple(found), indices(grippers))
 
 
+def head_links(anatomy: Anatomy) -> list[str]:
+    """Return what a neck carries: the joints that lead to the highest mass, and to no arm."""
+    model = anatomy.model
+    top = max(model.links.values(), key=lambda link: link.centre[2] * (link.mass > _WEIGHTLESS))
+    limbs = {j.name for arm in anatomy.arms for j in model.path_to(arm.link)}
+    neck = [j for j in model.path_to(top.name) if j.kind in MOVING and j.name not in limbs]
+    return [link for link in model.links if any(j is neck[0] for j in model.path_to(link) if neck)]
+
+
 def _require(wanted: Sequence[str], known: Sequence[str], what: str) -> None:
     if unknown := [name for name in wanted if name not in known]:
         raise ColbagError(f"the URDF has no {what} {', '.join(unknown)}; it has {', '.join(known)}")

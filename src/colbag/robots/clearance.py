@@ -69,12 +69,9 @@ class Clearance:
 
     def _centre_of_mass(self) -> Floats:
         """Return it as seen from between the feet, for the pose that was last measured."""
-        rotations = self._work[:, rb.ROTATION : rb.SHIFT].reshape(-1, 3, 3)
-        shifts = self._work[:, rb.SHIFT : rb.SCREW]
-        centres = np.einsum("bij,bi->bj", rotations, self._tree.geometry[:, rb.CENTRE :]) + shifts
-        masses = self._tree.inertial[:, rb.MASS] + 1e-12
-        feet = [point @ rotations[body] + shifts[body] for body, point in self._feet]
-        return np.asarray(masses @ centres / masses.sum() - sum(feet) / max(len(feet), 1))
+        feet = [rb.point_of(self._work, body, (x, y, z)) for body, (x, y, z) in self._feet]
+        between = np.mean(feet, axis=0) if feet else 0.0
+        return np.asarray(np.subtract(rb.centre_of_mass(self._tree, self._work), between))
 
     def room(self, position: Floats) -> float:
         """Return the metres that are left at the tightest place; negative where it is too tight."""

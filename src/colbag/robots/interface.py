@@ -1,7 +1,7 @@
 """The one small interface behind which every robot stands, simulated or real."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from colbag.numeric import Floats
 
@@ -30,6 +30,16 @@ class Joints:
     """The joints that the driver knows to be grippers."""
 
 
+class Imu(NamedTuple):
+    """One sample of an inertial measurement unit, in the frame of a link of the URDF."""
+
+    link: str
+    turning: tuple[float, float, float]
+    """In rad/s."""
+    force: tuple[float, float, float]
+    """In m/s², and upwards at rest (REP 145)."""
+
+
 @dataclass(slots=True)
 class Reading:
     """One sample of all servos. What could not be read is NaN, never zero."""
@@ -44,6 +54,8 @@ class Reading:
     voltage: Floats
     faults: dict[str, str] = field(default_factory=dict)
     """For each joint whose servo is silent, overheated or faulted: the cause, in words."""
+    imu: Imu | None = None
+    """With it, a robot that stands knows when it is tilted, falling or lying."""
 
 
 class Robot(Protocol):

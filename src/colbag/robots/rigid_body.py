@@ -90,7 +90,7 @@ def get(table: Floats, row: int, column: int) -> Vector:
 
 
 @compiled
-def _put(table: Floats, row: int, column: int, a: Vector) -> None:
+def put(table: Floats, row: int, column: int, a: Vector) -> None:
     table[row, column], table[row, column + 1], table[row, column + 2] = a
 
 
@@ -146,18 +146,44 @@ def place(tree: Tree, work: Floats, position: Floats) -> None:
         for k in range(3):  # Rodrigues' formula
             turned = add(scale(rotation[k], cosine), scale(cross(axis, rotation[k]), sine))
             along = scale(axis, dot(axis, rotation[k]) * (1 - cosine))
-            _put(work, body, ROTATION + 3 * k, add(turned, along))
+            put(work, body, ROTATION + 3 * k, add(turned, along))
         if slides:
-            _put(work, body, SHIFT, add(shift, scale(axis, q)))
-            _put(work, body, SCREW, (0.0, 0.0, 0.0))
-            _put(work, body, SCREW + 3, axis)
+            put(work, body, SHIFT, add(shift, scale(axis, q)))
+            put(work, body, SCREW, (0.0, 0.0, 0.0))
+            put(work, body, SCREW + 3, axis)
         else:
             at_zero = get(geometry, body, PIVOT)
             pivot = add(_times(rotation, at_zero), shift)
             moved = _times(_columns(work, body, ROTATION), at_zero)
-            _put(work, body, SHIFT, add(pivot, scale(moved, -1.0)))
-            _put(work, body, SCREW, axis)
-            _put(work, body, SCREW + 3, cross(pivot, axis))
+            put(work, body, SHIFT, add(pivot, scale(moved, -1.0)))
+            put(work, body, SCREW, axis)
+            put(work, body, SCREW + 3, cross(pivot, axis))
+
+
+@compiled
+def to_base(work: Floats, body: int, direction: Vector) -> Vector:
+    """Return where a body's direction points now. Call ``place`` first, as for the next three."""
+    return _times(_columns(work, body, ROTATION), direction)
+
+
+@compiled
+def from_base(work: Floats, body: int, direction: Vector) -> Vector:
+    return _transposed_times(_columns(work, body, ROTATION), direction)
+
+
+@compiled
+def point_of(work: Floats, body: int, at_zero: Vector) -> Vector:
+    return add(to_base(work, body, at_zero), get(work, body, SHIFT))
+
+
+@compiled
+def centre_of_mass(tree: Tree, work: Floats) -> Vector:
+    moment, total = (0.0, 0.0, 0.0), 0.0
+    for body in range(len(tree.links)):
+        mass = tree.inertial[body, MASS] + 1e-12
+        moment = add(moment, scale(point_of(work, body, get(tree.geometry, body, CENTRE)), mass))
+        total += mass
+    return scale(moment, 1 / total)
 
 
 @compiled
@@ -166,7 +192,7 @@ def inverse_dynamics(
 ) -> None:
     """Write the torques that weight and motion need (Newton-Euler). Call ``place`` first."""
     links, geometry, inertial = tree
-    _put(work, 0, ACCELERATION + 3, scale(get(geometry, 0, AXIS), -1.0))
+    put(work, 0, ACCELERATION + 3, scale(get(geometry, 0, AXIS), -1.0))
     for body in range(1, len(links)):
         parent, joint = links[body, PARENT], links[body, JOINT]
         rate = geometry[body, MULTIPLIER] * velocity[joint] if joint >= 0 else 0.0
@@ -178,10 +204,10 @@ def inverse_dynamics(
         alpha = add(get(work, parent, ACCELERATION), alpha)
         surge = scale(add(cross(omega, slide), cross(flow, turn)), rate)
         surge = add(get(work, parent, ACCELERATION + 3), add(scale(slide, gain), surge))
-        _put(work, body, TWIST, omega)
-        _put(work, body, TWIST + 3, flow)
-        _put(work, body, ACCELERATION, alpha)
-        _put(work, body, ACCELERATION + 3, surge)
+        put(work, body, TWIST, omega)
+        put(work, body, TWIST + 3, flow)
+        put(work, body, ACCELERATION, alpha)
+        put(work, body, ACCELERATION + 3, surge)
 
         rotation, inertia = _columns(work, body, ROTATION), _columns(inertial, body, INERTIA)
         centre = add(_times(rotation, get(geometry, body, CENTRE)), get(work, body, SHIFT))
@@ -193,8 +219,8 @@ def inverse_dynamics(
         spin = _times(rotation, _times(inertia, _transposed_times(rotation, omega)))
         couple = _times(rotation, _times(inertia, _transposed_times(rotation, alpha)))
         couple = add(add(couple, cross(omega, spin)), cross(moment, linear))
-        _put(work, body, WRENCH, add(couple, cross(centre, force)))
-        _put(work, body, WRENCH + 3, force)
+        put(work, body, WRENCH, add(couple, cross(centre, force)))
+        put(work, body, WRENCH + 3, force)
     for joint in range(len(torque)):
         torque[joint] = 0.0
     for body in range(len(links) - 1, 0, -1):
@@ -251,14 +277,13 @@ def _remove(basis: Floats, k: int, length: float, rows: Floats, first: int) -> N
 @compiled
 def locate(tree: Tree, work: Floats, body: int, at_zero: Floats, jacobian: Floats) -> Vector:
     """Return where a body's point is, and write its Jacobian, a row for each joint."""
-    turned = _times(_columns(work, body, ROTATION), (at_zero[0], at_zero[1], at_zero[2]))
-    point = add(turned, get(work, body, SHIFT))
+    point = point_of(work, body, (at_zero[0], at_zero[1], at_zero[2]))
     jacobian.fill(0.0)
     while body > 0:
         joint = tree.links[body, JOINT]
         if joint >= 0:
             speed = add(get(work, body, SCREW + 3), cross(get(work, body, SCREW), point))
             speed = scale(speed, tree.geometry[body, MULTIPLIER])
-            _put(jacobian, joint, 0, add(get(jacobian, joint, 0), speed))
+            put(jacobian, joint, 0, add(get(jacobian, joint, 0), speed))
         body = tree.links[body, PARENT]
     return point

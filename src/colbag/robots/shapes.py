@@ -19,6 +19,9 @@ from colbag.storage import read_limited
 MAX_MESH_BYTES = 32 * 2**20
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _FLUSH = 0.001  # m that a part may reach past the mounting surface
+# In lengths of the leg.
+_TREAD = 0.02  # how much of a foot counts as its sole
+_USUAL_SOLE = 0.2  # half its size, where the URDF has no shape for it
 
 
 class Solid(NamedTuple):
@@ -137,3 +140,17 @@ def _resting_heights(anatomy: Anatomy) -> dict[str, Floats]:
         placed = work[body_of[name]]
         heights[name] = at_zero @ placed[ROTATION + 2 : ROTATION + 9 : 3] + placed[SHIFT + 2]
     return heights
+
+
+def sole_corners(anatomy: Anatomy, foot: str) -> Floats:
+    """Return the four corners around all that a foot stands on, at zero pose."""
+    model = anatomy.model
+    ankle = [joint for joint in model.path_to(foot) if joint.kind in MOVING][-1]
+    parts = [s for s in solids(model) if any(j is ankle for j in model.path_to(s.link))]
+    poses = [(model.links[s.link].pose @ s.pose, s.points) for s in parts]
+    centre = model.links[foot].pose[:3, 3]
+    guess = centre + _USUAL_SOLE * abs(centre[2]) * _CORNERS * (1, 1, 0)
+    points = np.vstack([own @ pose[:3, :3].T + pose[:3, 3] for pose, own in poses] or [guess])
+    bottom = points[points[:, 2] < points[:, 2].min() + _TREAD * abs(centre[2])]
+    (x0, y0, z), (x1, y1, _) = bottom.min(axis=0), bottom.max(axis=0)
+    return np.array([(x, y, z) for x in (x0, x1) for y in (y0, y1)])

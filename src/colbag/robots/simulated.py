@@ -12,6 +12,7 @@ from colbag.robots.interface import Joints, Reading
 from colbag.robots.model import GRAVITY
 from colbag.robots.shapes import mounting_surface
 from colbag.robots.sim import simulator as sim
+from colbag.robots.sim.imu import SimulatedImu
 from colbag.robots.sim.servo_model import AMBIENT, Servos
 from colbag.robots.sim.servo_specs import ServoSpec, default_servos
 from colbag.robots.sim.simulator import PHYSICS_STEP, Contact, Engine, Point, Pose
@@ -57,6 +58,8 @@ class SimulatedRobot:
             engine, sim.World(model, anatomy.floating, surface, gravity, armature, scales)
         )
         self.link_index = self.simulator.link_index
+        self.imu = SimulatedImu(self.simulator, model, seed)
+        self._has_imu = anatomy.floating
         self.true_contacts: list[list[Contact]] | None = None
         """Set it to a list, and each period leaves there the contacts of each of its steps."""
         self._forces: list[tuple[int, Point, Point]] = []
@@ -101,6 +104,7 @@ class SimulatedRobot:
     def seed(self, seed: int) -> None:
         """Restart the sensors' noise."""
         self.servos.seed(seed)
+        self.imu.seed(seed)
 
     def root_pose(self) -> Pose:
         """Return the position and the xyzw quaternion of the root link's frame."""
@@ -159,8 +163,8 @@ class SimulatedRobot:
         self.advance()
         if self._ticks % 10 == 0:
             self._shut_down_hot_servos()
-        rows = self.servos.readings()
-        return Reading(self.time, rows[0], rows[1], rows[2], rows[3], rows[4], self._faults)
+        rows, imu = self.servos.readings(), self.imu.read(self.time) if self._has_imu else None
+        return Reading(self.time, rows[0], rows[1], rows[2], rows[3], rows[4], self._faults, imu)
 
     def _shut_down_hot_servos(self) -> None:
         state = self.servos.state

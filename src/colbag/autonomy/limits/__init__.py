@@ -17,6 +17,7 @@ class Situation:
     last_goal: Floats
     relief: Floats | None
     """The pain learner's joint velocities, if it has proposed any."""
+    task_goal: Floats
     task_move: Floats
     """By how much the task's own goal has moved."""
     task_speed: float

@@ -1,6 +1,5 @@
 """What may stand between an owner's goals and the servos."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -71,6 +70,15 @@ class Limited(Bare):
         super().command(position)
 
 
+class Limp(Bare):
+    """Switches torque off when the guard foresees a fall."""
+
+    def command(self, position: Floats) -> None:
+        if self._stage.told() == "fall":
+            self._robot.release()
+        super().command(position)
+
+
 class Stopping(Bare):
     """Stays where it is for as long as ``default``'s sensor hurts."""
 
@@ -92,17 +100,20 @@ class Stopping(Bare):
 
 def control(
     method: str, stage: Stage, calibration: Calibration | None, limit: Limit | None
-) -> tuple[Robot, Callable[[], bool]]:
-    """Return what the owner commands, and a function that tells whether it hurts."""
+) -> Robot:
+    """Return what the owner commands, and let the stage hear what it says."""
     if method == "none":
-        return Bare(stage), lambda: False
+        return Bare(stage)
     if method == "limit":
         assert limit
-        return Limited(stage, limit), lambda: False
+        return Limited(stage, limit)
     assert calibration
     if method == "stop":
         stopping = Stopping(stage, calibration)
-        return stopping, lambda: stopping.hurts
+        stage.hurts = lambda: stopping.hurts
+        return stopping
     guard = Guard(stage.anatomy, calibration, "paper" if method == "paper" else "default")
-    guarded = GuardedRobot(Bare(stage), guard)
-    return guarded, lambda: guarded.feeling is None or guarded.feeling.pain
+    guarded = GuardedRobot((Limp if method == "limp" else Bare)(stage), guard)
+    stage.hurts = lambda: guarded.feeling is None or guarded.feeling.pain
+    stage.told = lambda: guard.decision.source
+    return guarded

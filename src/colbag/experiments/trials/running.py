@@ -65,7 +65,7 @@ class Subject:
         scenario = SCENARIOS[self.robot][scenario] if isinstance(scenario, str) else scenario
         calibration = None if method in ("none", "limit") else self.calibration
         with self.stage(repeat) as stage:
-            return perform(scenario, stage, *control(method, stage, calibration, limit))
+            return perform(scenario, stage, control(method, stage, calibration, limit))
 
     def calibration_trial(self, start: Floats, repeat: int = 0) -> dict[str, float]:
         """Calibrate from a pose. ``failures`` is 1 if that does not finish."""

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from colbag.numeric import Bools, Floats
+from colbag.robots.anatomy import head_links
 from colbag.robots.interface import Reading, Robot
 from colbag.robots.kinematics import Kinematics
 from colbag.robots.sim.hand import Hand, Script, wait
@@ -41,6 +42,9 @@ class Stage:
         self.dropped = False
         self.extras: dict[str, float] = {}
         """Figures of this scenario alone."""
+        self.hurts: Callable[[], bool] = lambda: False
+        self.told: Callable[[], str] = lambda: ""
+        """Who the guard says is in control."""
 
     def move_to(self, pose: Floats, speed: float) -> Script:
         """Reach as a person does, with least jerk and at most ``speed`` rad/s."""
@@ -81,10 +85,14 @@ class Tally:
         self._errors: list[float] = []
         self._false_pains = self._calm_periods = 0
         self._overload = self._peak_torque = self._peak_speed = self._hottest = 0.0
+        self._head = {stage.robot.link_index[link] for link in head_links(stage.anatomy)}
+        self._head_force, self._warned_at, self._landed_at = 0.0, math.inf, math.inf
         self._troubled_at, self._hurt, self._fell = -math.inf, False, False
 
     def add(self, reading: Reading, hurts: bool) -> None:
         stage, robot, grip = self._stage, self._robot, self._stage.hand.grip
+        if stage.anatomy.floating:
+            self._watch_for_fall()
         force = max(_contact_force(robot, self._feet), stage.force)
         force = max(force, math.hypot(*grip.force)) if grip else force
         stage.peak_force = max(stage.peak_force, force)
@@ -93,7 +101,8 @@ class Tally:
         self._peak_torque = max(self._peak_torque, torque.max())
         self._peak_speed = max(self._peak_speed, np.abs(position - self._position).max() / PERIOD)
         self._hottest = max(self._hottest, robot.true_temperature.max())
-        self._fell = self._fell or stage.dropped or bool(reading.faults) or robot.fallen
+        self._fell = self._fell or stage.dropped or bool(reading.faults)
+        self._fell = self._fell or math.isfinite(self._landed_at) or robot.fallen
         if stage.free.any():
             self._errors.append(np.abs(position - stage.goal)[stage.free].max())
         if force or self._fell or self._hottest > _WARM or stage.sensor_offset.any():
@@ -103,7 +112,18 @@ class Tally:
             self._false_pains += hurts and not self._hurt
         self._position, self._hurt = position, hurts
 
+    def _watch_for_fall(self) -> None:
+        robot = self._robot
+        if self._stage.told() == "fall":
+            self._warned_at = min(self._warned_at, robot.time)
+        for contact in chain.from_iterable(robot.true_contacts or []):
+            if contact.obstacle is None and contact.link not in self._feet:
+                self._landed_at = min(self._landed_at, robot.time)
+                if contact.link in self._head:
+                    self._head_force = max(self._head_force, math.hypot(*contact.force))
+
     def figures(self) -> dict[str, float]:
+        landed, warned = math.isfinite(self._landed_at), math.isfinite(self._warned_at)
         return {
             "false_pains": self._false_pains,
             "calm_minutes": self._calm_periods * PERIOD / 60,
@@ -114,6 +134,9 @@ class Tally:
             "peak_torque": float(self._peak_torque),
             "peak_speed": float(self._peak_speed),
             "peak_celsius": float(self._hottest),
+            "head_force": self._head_force,
+            "fall_warning": max(self._landed_at - self._warned_at, 0.0) if landed else math.nan,
+            "false_fall_warnings": int(warned and not landed),
             **self._stage.extras,
         }
 
@@ -122,9 +145,7 @@ def is_goal_due(period: int) -> bool:
     return math.floor(period * PERIOD * GOAL_RATE) > math.floor((period - 1) * PERIOD * GOAL_RATE)
 
 
-def perform(
-    scenario: Scenario, stage: Stage, control: Robot, hurts: Callable[[], bool]
-) -> dict[str, float]:
+def perform(scenario: Scenario, stage: Stage, control: Robot) -> dict[str, float]:
     """Run a scenario with ``control`` between the owner and the robot, and measure the truth."""
     stage.goal = scenario.start(stage)
     stage.robot.reset(stage.goal, temperature=scenario.temperature)
@@ -133,7 +154,7 @@ def perform(
     for period, _ in enumerate(chain(wait(_LEAD_IN), scenario.script(stage))):
         if is_goal_due(period):
             control.command(stage.goal)
-        tally.add(control.read(), hurts())
+        tally.add(control.read(), stage.hurts())
     return tally.figures()
 
 

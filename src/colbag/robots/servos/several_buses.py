@@ -45,7 +45,7 @@ class SeveralBuses:
         if faults:
             self.hold()
         signals = {key: self._join(getattr(one, key) for one in readings) for key in _SIGNALS}
-        return Reading(readings[0].time, **signals, faults=faults)
+        return Reading(readings[0].time, **signals, faults=faults, imu=None)
 
     def enable(self) -> None:
         for part in self.parts:

@@ -148,7 +148,7 @@ class ActionAdjusterNode(RobotClient[AdjusterSettings]):
     @property
     def _task_learner_is_due(self) -> bool:
         in_pain = self._decision.source in ("pain", "innate")
-        return self.info is not None and self.info.task != "external" and not in_pain
+        return self.info is not None and self.info.task in ("learner", "teach") and not in_pain
 
     def _report(self) -> None:
         decision, heard = self._decision, self._inbox.proposals if self._inbox else {}

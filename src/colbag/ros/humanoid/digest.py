@@ -41,4 +41,4 @@ def feeling_gravity(message: FeelingMessage) -> float:
 
 
 def decision_gravity(message: DecisionMessage) -> float:
-    return message.source in ("pain", "innate")
+    return message.source in ("pain", "innate", "stumble", "fall")

@@ -17,8 +17,9 @@ from colbag.robots.sim.simulator import Engine
 from colbag.ros.graph import Graph, NodeSpec
 from colbag.ros.humanoid.hardware_parameters import HardwareParameters
 from colbag.ros.humanoid.view_parameters import ViewParameters
+from colbag.settings import Settings
 
-Task = Literal["learner", "external", "teach", "watch"]
+Task = Literal["learner", "external", "teach", "walk", "watch"]
 
 
 class RobotParameters(HardwareParameters, frozen=True, kw_only=True):
@@ -36,7 +37,7 @@ class RobotParameters(HardwareParameters, frozen=True, kw_only=True):
     task: Annotated[
         Task,
         Meta(
-            description="Who gives the task: a learner, your controller or a teacher. Or only watch"
+            description="Who leads: a learner, your controller, a teacher or a gait. Or only watch"
         ),
     ] = "learner"
     method: Annotated[Method, Meta(description="The method that the other nodes run")] = "default"
@@ -96,6 +97,12 @@ class PainLearnerParameters(LearnerSettings, frozen=True, kw_only=True):
     ] = ""
 
 
+class WalkerParameters(Settings, frozen=True, kw_only=True):
+    cmd_vel_timeout: Annotated[
+        float, Meta(gt=0, le=10, description="Seconds after the last cmd_vel at which it stops")
+    ] = 0.5
+
+
 HUMANOID = Graph(
     "colbag.ros.humanoid",
     {
@@ -104,6 +111,7 @@ HUMANOID = Graph(
         "task_learner": LearnerSettings,
         "pain_learner": PainLearnerParameters,
         "action_adjuster": AdjusterSettings,
+        "walker": WalkerParameters,
         "robot_view": ViewParameters,
     },
     live=(
@@ -121,9 +129,12 @@ def nodes(
     specs = {
         name: HUMANOID.node(name, namespace, params_file, arguments) for name in HUMANOID.parameters
     }
-    if specs["robot"].parameters.get("task") == "external":
+    task = specs["robot"].parameters.get("task")
+    if task != "walk":
+        del specs["walker"]
+    if task in ("external", "walk"):
         del specs["task_learner"]
-    if specs["robot"].parameters.get("task") == "watch":
+    if task == "watch":
         del specs["task_learner"], specs["pain_learner"], specs["action_adjuster"]
         sensor = specs["pain_sensor"]  # no reflex waits, so a late sample beats a lost one
         specs["pain_sensor"] = replace(sensor, parameters={"queue": 5000, **sensor.parameters})

@@ -30,13 +30,21 @@ from colbag.robots.interface import TORQUE_IS_OFF, Reading
 from colbag.ros.humanoid.client import RobotClient
 from colbag.ros.humanoid.digest import Digest, feeling_gravity
 from colbag.ros.humanoid.graph import PainSensorParameters
+from colbag.ros.humanoid.imu_listener import ImuListener
 from colbag.ros.humanoid.pain_report import PainReport
 from colbag.ros.humanoid.pain_signals import PainSignals
 from colbag.ros.humanoid.stamps import seconds, set_stamp
 from colbag.ros.humanoid.state_file import StateFile, black_box_folder, namespace_folder, state_path
 from colbag.ros.humanoid.thermometers import Thermometers
 from colbag.ros.humanoid.watchdog import Watchdog
-from colbag.ros.humanoid.wire import CONVERTED_STATES, Faults, FeelingMessage, RobotInfo, RobotState
+from colbag.ros.humanoid.wire import (
+    CONVERTED_STATES,
+    Faults,
+    FeelingMessage,
+    RobotInfo,
+    RobotState,
+    Stance,
+)
 from colbag.ros.node import LATCHED, RELIABLE
 from colbag.ros.process import run_executable
 
@@ -54,6 +62,8 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
         self._compiler = DetectorCompiler() if must_calibrate else None
         warm_up(detector=not must_calibrate)
         self._signals, self._thermometers = PainSignals(self), Thermometers(self)
+        self._imu, self._stance = ImuListener(self), Stance("mounted", [])
+        self._publish_stance = self.json_publisher("pain/stance", LATCHED)
         self._box: BlackBox | None = None
         self._faults: dict[str, str] = {}
         self._early: deque[JointState] = deque(maxlen=self.settings.queue)
@@ -100,6 +110,8 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
         if self.settings.black_box_mib:
             folder = black_box_folder(self, info.backend)
             self._box = BlackBox(folder, info.joints, self.settings.black_box_mib)
+        if not anatomy.feet:
+            self._publish_stance(self._stance)
         self._watchdog = Watchdog(self, info.timeout, self._on_silence)
         self._motion.joint_names = info.joints
         self._report.use(info.joints, self._detector)
@@ -187,6 +199,7 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
 
     def _feel(self, sensor: PainSensor, sample: Sample) -> None:
         reading = Reading(*sample, self._thermometers.read(), self._unknown)
+        reading.imu = self._imu.read(sample.time)
         if self._faults:  # they say why a joint's values are missing
             lacking = np.array(sensor.anatomy.joints.names)[np.isnan(sample.effort)]
             reading.faults = {name: self._faults[name] for name in lacking if name in self._faults}
@@ -207,6 +220,10 @@ class PainSensorNode(RobotClient[PainSensorParameters]):
                 self._file.save(sensor.detector.calibration)
                 self.say(f"ready: {sensor.sensitivity_at_hand()}")
         self._report.update(feeling, sensor.detail)
+        stance = Stance(feeling.posture, [sensor.anatomy.feet[k] for k in feeling.carrying])
+        if stance != self._stance:
+            self._stance = stance
+            self._publish_stance(stance)
 
     def _on_silence(self) -> None:
         if not self.robot_is_quiet:

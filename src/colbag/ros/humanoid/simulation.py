@@ -1,5 +1,6 @@
 """The robot node's simulated back end: the physics, its clock and its services."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from geometry_msgs.msg import PoseStamped
@@ -7,11 +8,11 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu
 from trajectory_msgs.msg import JointTrajectory
 
+from colbag.autonomy.adjuster import FALLEN
 from colbag.autonomy.interlock import Interlock
 from colbag.errors import ColbagError
 from colbag.pain.feeling import MOVING
 from colbag.robots.interface import Reading
-from colbag.robots.sim.imu import SimulatedImu
 from colbag.robots.simulated import PERIOD, SimulatedRobot
 from colbag.ros.humanoid.base_transform import BaseTransform
 from colbag.ros.humanoid.graph import RobotParameters
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 TIMEOUT = 0.5  # s. Generous, since a busy computer holds up the simulated world as well.
 _RESEND_AFTER = 0.05  # s
+_LYING = 2.0  # s
 _RESET_NOTICE = 0.2  # s for the other nodes to hear of a reset before the next sample
 
 
@@ -42,7 +44,6 @@ class Simulation:
             self._robot = SimulatedRobot(anatomy, settings.seed, engine=settings.simulator)
         except ColbagError as error:
             raise ColbagError(f"{settings.model_source}: {error}") from error
-        self._imu = SimulatedImu(self._robot)
         self._people = SimulatedPeople(node, self._robot, self._reset)
         self._interlock = Interlock(self._robot, TIMEOUT, self._on_stop)
         self._interlock.know(anatomy)
@@ -52,7 +53,7 @@ class Simulation:
         self._answered = False
         self._waited = self._quiet_for = 0.0
         self._clock_due = self._imu_wanted = True
-        self._falls = 0
+        self._falls, self._fell_at = 0, math.inf
         self._clock, self._imu_message = Clock(), Imu()
         self._clocks = node.create_publisher(Clock, "clock", RELIABLE)
         self._imus = node.create_publisher(Imu, "imu", RELIABLE)
@@ -66,6 +67,7 @@ class Simulation:
         node.trigger_service("robot/release", self._release)
         self._ticker = node.every(self._tick_period, self._tick)
         node.every(0.25, self._count_listeners)
+        node.every(0.25, self._stand_up_if_fallen)
         node.every(0.05, self._publish_pose)
         node.describe(anatomy, TIMEOUT, self._robot.setup)
         how = "standing" if anatomy.floating else "on a fixed base"
@@ -120,16 +122,25 @@ class Simulation:
             self._clock_due = False
             set_stamp(self._clock.clock, robot.time)
             self._clocks.publish(self._clock)
-            if self._imu_wanted:
-                self._publish_imu()
+        if self._imu_wanted and (self._sensor.status == "ready" or not self._unthrottled):
+            self._publish_imu()
         node.publish(self._reading)
 
     def _count_listeners(self) -> None:
-        self._imu_wanted = self._imus.get_subscription_count() > 0
-        if self._running and self._robot.anatomy.floating and self._robot.fallen:
+        listeners = self._imus.get_subscription_count()  # one is the pain sensor
+        self._imu_wanted = listeners > 1 or self._robot.anatomy.floating
+
+    def _stand_up_if_fallen(self) -> None:
+        """Leave it lying for a moment, so that people see how it has landed."""
+        robot = self._robot
+        if not (self._running and robot.anatomy.floating and robot.fallen):
+            self._fell_at = math.inf
+        elif robot.time - self._fell_at > _LYING:
             self._falls += 1
             self._node.warn("the robot has fallen; standing it up again", kind="fall")
             self._reset()
+        else:
+            self._fell_at = min(self._fell_at, robot.time)
 
     def _publish_pose(self) -> None:
         self._base.publish(self._robot)
@@ -141,11 +152,12 @@ class Simulation:
             self._poses.publish(message)
 
     def _publish_imu(self) -> None:
-        message = self._imu_message
-        message.header.frame_id = self._imu.link
-        set_stamp(message.header.stamp, self._robot.time)
+        message, robot = self._imu_message, self._robot
+        imu = self._reading.imu or robot.imu.read(robot.time)
+        message.header.frame_id = imu.link
+        set_stamp(message.header.stamp, robot.time)
         fields = (message.orientation, message.angular_velocity, message.linear_acceleration)
-        fill(fields, self._imu.read())
+        fill(fields, (robot.imu.orientation, imu.turning, imu.force))
         self._imus.publish(message)
 
     def obey(self, command: JointTrajectory, cause: str) -> None:
@@ -163,7 +175,7 @@ class Simulation:
         if not interlock.obey(sender, stamp or self._reading.time, goal, cause):  # 0 means now
             return
         self._watchdog.feed()
-        if not (interlock.enabled or self._released):
+        if not (interlock.enabled or self._released or interlock.reason == FALLEN):
             try:
                 interlock.enable()
             except ColbagError as error:
@@ -211,6 +223,7 @@ class Simulation:
         self._released = False
         self._people.let_go()
         self._interlock.stop("reset")
+        self._interlock.reason = "reset"  # also where it had stopped before
         self._robot.reset()
         self._quiet_for = _RESET_NOTICE
         return "reset"

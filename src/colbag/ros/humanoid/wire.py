@@ -183,6 +183,9 @@ class FeelingMessage(Document):
     weight: Numbers | None = None
     rest: Numbers | None = None
     cause: str = ""
+    posture: Posture = "mounted"
+    carrying: Sequence[int] = ()
+    fall: Point | None = None
 
     @classmethod
     def of(cls, feeling: Feeling) -> "FeelingMessage":
@@ -197,7 +200,10 @@ class FeelingMessage(Document):
             _listed(feeling.external),
             _listed(feeling.weight),
             _listed(feeling.rest),
-            cause=feeling.cause,
+            feeling.cause,
+            feeling.posture,
+            feeling.carrying,
+            feeling.fall,
         )
 
     def feeling(self, count: int) -> Feeling:
@@ -214,7 +220,10 @@ class FeelingMessage(Document):
             None if self.external is None else _array(self.external, count),
             None if self.weight is None else _array(self.weight, count),
             None if self.rest is None else _array(self.rest, count),
-            cause=self.cause,
+            self.cause,
+            self.posture,
+            self.carrying,
+            self.fall,
         )
 
 

@@ -24,6 +24,8 @@ _CONTROLLERS: dict[Source, str] = {
     "task": "Task learner",
     "pain": "Pain learner",
     "innate": "Innate reflex",
+    "stumble": "Stumble reflex",
+    "fall": "Fall reflex",
 }
 _WILL_RECOVER = "This page resumes when it is back."
 
