@@ -3,7 +3,7 @@
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Twist
 
-from colbag.autonomy.adjuster import FALLEN
+from colbag.autonomy.messages import FALLEN
 from colbag.ros.humanoid.wire import Stance
 from colbag.ros.node import RELIABLE
 

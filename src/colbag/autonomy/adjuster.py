@@ -12,7 +12,7 @@ from colbag.autonomy.limits.contact import ContactLimit
 from colbag.autonomy.limits.footing import Footing
 from colbag.autonomy.limits.places import Place, RememberedPlaces
 from colbag.autonomy.limits.resting import Resting
-from colbag.autonomy.messages import LONGEST_GAP, Decision, Proposal, Source
+from colbag.autonomy.messages import FALLEN, LONGEST_GAP, Decision, Proposal, Source
 from colbag.autonomy.path import Path
 from colbag.autonomy.settings import AdjusterSettings
 from colbag.autonomy.task import Task
@@ -22,8 +22,6 @@ from colbag.robots.anatomy import Anatomy
 from colbag.robots.biped import biped_of
 from colbag.robots.checks import HORIZON
 from colbag.robots.kinematics import Kinematics
-
-FALLEN = "it has fallen, and lies still until it is enabled again"
 
 _USUAL_STEP = 0.01  # s, until two samples have been seen
 _SAG = 0.25  # rad by which a servo that holds a pose may miss its goal

@@ -7,8 +7,10 @@ from colbag.numeric import Floats
 from colbag.pain.feeling import Feeling
 
 LONGEST_GAP = 0.1  # s between samples; nothing that was begun outlives a longer one
+FALLEN = "it has fallen, and lies still until it is enabled again"
 
 Source = Literal["stop", "hold", "calibration", "task", "pain", "innate", "stumble", "fall"]
+REFLEXES: tuple[Source, ...] = ("pain", "innate", "stumble", "fall")
 LearnerName = Literal["task", "pain"]
 Mode = Literal["active", "safe", "paused", "resetting", "watching"]
 """Only an active robot obeys. A paused or resetting one sends no samples.

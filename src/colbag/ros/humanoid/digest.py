@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from colbag.autonomy.messages import REFLEXES
 from colbag.pain.feeling import HURT, TOUCH
 from colbag.ros.humanoid.wire import DecisionMessage, FeelingMessage
 from colbag.ros.process import AnyNode
@@ -41,4 +42,4 @@ def feeling_gravity(message: FeelingMessage) -> float:
 
 
 def decision_gravity(message: DecisionMessage) -> float:
-    return message.source in ("pain", "innate", "stumble", "fall")
+    return message.source in REFLEXES

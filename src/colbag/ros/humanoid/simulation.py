@@ -8,8 +8,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu
 from trajectory_msgs.msg import JointTrajectory
 
-from colbag.autonomy.adjuster import FALLEN
 from colbag.autonomy.interlock import Interlock
+from colbag.autonomy.messages import FALLEN
 from colbag.errors import ColbagError
 from colbag.pain.feeling import MOVING
 from colbag.robots.interface import Reading
