@@ -12,6 +12,7 @@ from colbag.autonomy.guard import Guard, GuardedRobot, calibrate_by_moving
 from colbag.autonomy.pain_learner import PainLearner
 from colbag.envs.pain import PainGuard
 from colbag.errors import ColbagError
+from colbag.pain.sensor import PainSensor
 from colbag.pain.settings import PainSettings
 from colbag.robots.interface import Reading
 from colbag.robots.simulated import SimulatedRobot
@@ -141,3 +142,33 @@ def test_a_calibration_that_is_cut_short_leaves_the_safe_state(robot, humanoid, 
         calibrate_by_moving(robot, humanoid, PainSettings(calibration_seconds=10))
     assert robot.commands
     assert robot.calls == ["enable", "hold"]
+
+
+def in_ticks(reading):
+    reading.position = 652 * reading.position + 2048
+
+
+def test_positions_in_ticks_stop_the_robot_and_leave_no_trace(robot, humanoid, calibration):
+    arm, goal = humanoid.arms[0].joints[0], humanoid.rest
+    protected = GuardedRobot(robot, Guard(humanoid, calibration))
+    protected.enable()
+    robot.spoil = in_ticks
+    for _ in range(30):
+        protected.read()
+    assert "outside its limits" in protected.fault and not robot.commands
+    robot.mend()
+    protected.enable()
+    for goal[arm] in np.linspace(0, -0.5, 100):
+        protected.command(goal)
+        protected.read()
+        assert not protected.feeling.pain
+    assert robot.position == pytest.approx(goal, abs=0.1)
+
+
+def test_a_sensor_by_itself_takes_ticks_for_a_fault_and_no_load(robot, humanoid, calibration):
+    sensor = PainSensor(humanoid, calibration=calibration)
+    robot.spoil = in_ticks
+    assert {sensor.feel(robot.read()).status for _ in range(30)} == {"fault"}
+    assert "outside its limits" in sensor.detail
+    robot.mend()
+    assert not any(sensor.feel(robot.read()).pain for _ in range(30))

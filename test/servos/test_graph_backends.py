@@ -167,6 +167,8 @@ def test_joint_states_in_ticks_cannot_be_enabled(top):
     heard = top.probe.listen("joint_states", JointState)
     top.wait(lambda: sum(min(message.position) > 100 for message in heard) > 20, "ticks")
     assert "outside its limits" in top.call("robot/enable").message
+    top.tell("mend")
+    top.wave("shoulder")
 
 
 @on("dynamixel")

@@ -84,6 +84,17 @@ def test_an_inactive_controller_is_a_fault(bench, distro, cause):
         b.until(lambda: cause in b.fault)
 
 
+def test_positions_that_turn_into_ticks_are_never_sent_back_as_the_pose_to_hold(bench):
+    with bench() as b:
+        b.stream(POSE)
+        b.settle()
+        b.stack.state = "ticks"
+        b.until(lambda: "outside its limits" in b.fault)
+        b.bridge.hold()
+        b.settle()
+        assert b.stack.robot.true_position == pytest.approx(POSE, abs=0.1)
+
+
 def test_whoever_goes_round_colbag_is_noticed(bench):
     with bench() as b:
         b.stream(POSE)

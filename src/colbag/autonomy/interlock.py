@@ -11,7 +11,13 @@ from colbag.errors import ColbagError
 from colbag.method import Method
 from colbag.numeric import Bools, Floats
 from colbag.robots.anatomy import Anatomy
-from colbag.robots.checks import describe_faults, reading_problems, unreadable, within_reach
+from colbag.robots.checks import (
+    PositionScreen,
+    describe_faults,
+    reading_problems,
+    unreadable,
+    within_reach,
+)
 from colbag.robots.interface import TORQUE_IS_OFF, Reading, Robot, is_simulated
 
 _EXIT_PERIOD = 0.01  # s between readings while the robot is let down at an exit
@@ -45,7 +51,7 @@ class Interlock:
         self._willing_at = self._enabled_at = -math.inf  # in the time of the samples
         self._refusal = ""
         self._reading = unreadable(robot.joints, 0.0, "not read yet")
-        self._endurance = Endurance(robot.joints)
+        self._endurance, self._positions = Endurance(robot.joints), PositionScreen(robot.joints)
         self._letting_down: LettingDown | None = None
         self._holding = self._stands = self._lets_go = False
         self._may_sink = np.ones(len(robot.joints.names), bool)
@@ -65,6 +71,7 @@ class Interlock:
 
     def check(self, reading: Reading) -> Reading:
         """Take note of a sample. One with a fault or a gap stops the robot."""
+        reading = self._positions.screen(reading)
         if not math.isfinite(reading.position.dot(reading.effort)):  # one quick test for all
             gaps = np.flatnonzero(~np.isfinite(reading.position + reading.effort))
             names = self.robot.joints.names

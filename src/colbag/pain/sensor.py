@@ -25,7 +25,7 @@ from colbag.pain.posture import PostureSense
 from colbag.pain.recording import Recording, record
 from colbag.pain.settings import PainSettings
 from colbag.robots.anatomy import Anatomy
-from colbag.robots.checks import describe_faults
+from colbag.robots.checks import PositionScreen, describe_faults
 from colbag.robots.interface import Reading
 from colbag.robots.kinematics import Kinematics
 from colbag.robots.kinematics import warm_up as warm_up_kinematics
@@ -63,6 +63,7 @@ class PainSensor:
         """Runs in the background, before a new calibration is used."""
         self._robot, self._background = robot, background
         self._kinematics, self._rest = Kinematics(anatomy), Rest(anatomy, background)
+        self._positions = PositionScreen(anatomy.joints)
         self._posture = PostureSense(anatomy) if anatomy.feet else None
         self._arm_of = np.full(len(anatomy.rest), -1)
         for index, arm in enumerate(anatomy.arms):
@@ -121,7 +122,7 @@ class PainSensor:
 
     def feel(self, reading: Reading) -> f.Feeling:
         """Judge one reading."""
-        detector = self.detector
+        detector, reading = self.detector, self._positions.screen(reading)
         if detector is None:
             return self._feel_uncalibrated(reading)
         self._recent.append(reading)

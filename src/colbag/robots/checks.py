@@ -1,5 +1,8 @@
 """Checks of readings and goals, which the drivers and the guard share."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from colbag.numeric import Floats
@@ -9,6 +12,30 @@ HORIZON = 0.1  # s of motion that a goal may lie ahead of the measured position
 
 _NAMED = 4  # joints for each cause, so that the cause stays in sight
 _OUTSIDE_LIMITS = 0.1  # rad that a joint may rest beyond its limits when it is enabled
+_IMPOSSIBLE = 2 * math.pi  # rad beyond them. Within that, a driver may only count turns otherwise.
+
+
+class PositionScreen:
+    """Turns a position that no joint can have, such as one in ticks, into a fault and NaN.
+
+    Believed, it would be felt as a huge load, and would be the pose that the robot is told to hold.
+    """
+
+    def __init__(self, joints: Joints) -> None:
+        self._names = np.array(joints.names)
+        self._lowest, self._highest = joints.lower - _IMPOSSIBLE, joints.upper + _IMPOSSIBLE
+        self._surely_sound = max(float(np.minimum(-self._lowest, self._highest).min()), 0.0) ** 2
+
+    def screen(self, reading: Reading) -> Reading:
+        position = reading.position
+        if position.dot(position) < self._surely_sound:  # one quick test for all
+            return reading
+        impossible = (position < self._lowest) | (position > self._highest)
+        if not impossible.any():
+            return reading
+        cause = "reads far outside its limits; check its offset and unit"
+        faults = dict.fromkeys(self._names[impossible].tolist(), cause) | reading.faults
+        return replace(reading, position=np.where(impossible, np.nan, position), faults=faults)
 
 
 def within_reach(goal: Floats, position: Floats, joints: Joints) -> Floats:

@@ -14,7 +14,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from colbag.errors import ColbagError
 from colbag.numeric import Floats
 from colbag.pain.assembly import JointAssembler, Sample, warm_up
-from colbag.robots.checks import unreadable
+from colbag.robots.checks import PositionScreen, unreadable
 from colbag.robots.interface import CALIBRATION_ONLY, Joints, Reading
 from colbag.robots.servos.efforts import Efforts
 from colbag.robots.servos.makers import model_named
@@ -65,7 +65,7 @@ class ControllerBridge:
         self.setup = f"{CALIBRATION_ONLY}{facts}{settings.servo_p_gain}" if self._efforts else ""
 
         warm_up()
-        self._assembler = JointAssembler(names)
+        self._assembler, self._positions = JointAssembler(names), PositionScreen(self._joints)
         self._reading = unreadable(self._joints, 0.0, "joint_states has not been heard yet")
         self._known: Floats = self._reading.position.copy()  # the last position that was a number
         self._enabled = False
@@ -111,9 +111,9 @@ class ControllerBridge:
 
     def _take(self, sample: Sample) -> None:
         unknown = np.full(len(self._known), np.nan)
-        reading = self._reading = Reading(*sample, unknown, unknown)
-        self._known = np.where(np.isfinite(sample.position), sample.position, self._known)
-        lag = np.nan_to_num(self.goal - sample.position)
+        reading = self._reading = self._positions.screen(Reading(*sample, unknown, unknown))
+        self._known = np.where(np.isfinite(reading.position), reading.position, self._known)
+        lag = np.nan_to_num(self.goal - reading.position)
         if self.converts and self._efforts:
             reading.effort = self._efforts.torque(sample.effort, sample.velocity, lag)
             self._node.publish(reading, CONVERTED_STATES)
