@@ -1,5 +1,7 @@
 """PainGuard on a MuJoCo environment that knows nothing of colbag."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import gymnasium
 import numpy as np
 import pytest
@@ -68,6 +70,16 @@ def test_free_motion_is_left_alone_and_a_collision_is_eased_in_every_episode():
         _, infos = sweep(guarded, 1.2)
         assert any(info["cost"] for info in infos)
         assert infos[-1]["torque"] < sweep(bare, 1.2)[1][-1]["torque"] / 4
+    assert mujoco.get_mjcb_control() is None
+
+
+def test_environments_in_threads_are_guarded_as_if_alone():
+    first = PainGuard(Arm(), joints=JOINTS)
+    others = [PainGuard(Arm(), first.calibration, joints=JOINTS) for _ in range(3)]
+    alone, _ = sweep(first, 1.2)
+    with ThreadPoolExecutor(3) as threads:
+        for path, _ in threads.map(sweep, others, [1.2] * 3):
+            assert path == pytest.approx(alone)
     assert mujoco.get_mjcb_control() is None
 
 

@@ -1,5 +1,6 @@
 """Some joints of a MuJoCo simulation that is not colbag's, as a Robot."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -17,6 +18,7 @@ from colbag.robots.interface import Reading
 
 _PERIOD = 0.01  # s
 _NOISE = 0.002  # of the full effort. A reading that never varies would be taken for a frozen one.
+_CALLBACK = threading.RLock()  # MuJoCo has one control callback for the whole process
 NO_HEAT = 1e-6
 """As ``stall_heating``: a MuJoCo model says nothing of how its motors warm."""
 
@@ -88,7 +90,7 @@ class MujocoRobot:
 
         MuJoCo calls back in each physics step, so the reflex need not wait for the next action.
         """
-        ours, servos, others = self._data, self._servos, mujoco.get_mjcb_control()
+        ours, servos = self._data, self._servos
         due = (self._substeps - 0.25) * self._model.opt.timestep
         asked, written = ours.ctrl[servos], self._unknown
 
@@ -106,9 +108,11 @@ class MujocoRobot:
                 guarded.command(asked / self._gears)
             data.ctrl[servos] = written = self.goal * self._gears
 
-        mujoco.set_mjcb_control(control)
-        try:
-            yield
-        finally:
-            mujoco.set_mjcb_control(others)
-            ours.ctrl[servos] = np.where(ours.ctrl[servos] == written, asked, ours.ctrl[servos])
+        with _CALLBACK:
+            others = mujoco.get_mjcb_control()
+            mujoco.set_mjcb_control(control)
+            try:
+                yield
+            finally:
+                mujoco.set_mjcb_control(others)
+                ours.ctrl[servos] = np.where(ours.ctrl[servos] == written, asked, ours.ctrl[servos])
