@@ -190,6 +190,7 @@ def _calibrate(arguments: argparse.Namespace) -> None:
     import msgspec
 
     from colbag.robots.model import load_model
+    from colbag.robots.servos.checkup import too_weak
     from colbag.robots.servos.lerobot import read_lerobot, with_lerobot
     from colbag.robots.servos.mounting import MountingCalibration
     from colbag.robots.servos.servo_map import save_map
@@ -213,6 +214,8 @@ def _calibrate(arguments: argparse.Namespace) -> None:
     session.mark_grippers(_grippers(session) if arguments.grippers is None else arguments.grippers)
     save_map(arguments.map, session.servo_map)
     _show(arguments, [msgspec.structs.asdict(servo) for servo in session.servo_map.servos])
+    for warning in too_weak(model, session.servo_map, session.found):
+        _tell(warning)
     left = session.found.unverified(session.servo_map)
     _tell(f"still unverified: {', '.join(map(str, left))}" if left else "every servo is verified")
 

@@ -3,14 +3,20 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from colbag.robots import rigid_body as rb
+from colbag.robots.anatomy import find_anatomy
+from colbag.robots.model import RobotModel
 from colbag.robots.servos.bus import Bus
 from colbag.robots.servos.inspection import Inspection, unverified_message
-from colbag.robots.servos.servo_map import Servo
+from colbag.robots.servos.servo_map import Servo, ServoMap
 from colbag.robots.servos.units import Units
 from colbag.robots.servos.workbench import Workbench
 
 _SLOW_ADAPTER = 0.008  # s for a round trip; half of what an FTDI adapter takes as it comes
 _SLOW_RETURN = 25  # in 2 µs
+_HEAVY = 0.3  # of full effort. Gears lose so much that lifting takes twice what holding does.
 _COLUMNS = ("position_rad", "effort_nm", "max_effort_nm", "celsius", "volts", "mode", "torque")
 
 
@@ -41,6 +47,26 @@ def _readings(servo: Servo, found: Inspection) -> list[object]:
         settings["voltage"] / 10,
         found.behaviour(servo).mode,
         "on" if settings["torque"] else "off",
+    ]
+
+
+def too_weak(model: RobotModel, servo_map: ServoMap, found: Inspection) -> list[str]:
+    """Name the servos that can hardly lift their own arm from the URDF's zero pose."""
+    anatomy, names = find_anatomy(model), model.joints.names
+    tree, (still, weight) = rb.build_tree(model, names)[0], np.zeros((2, len(names)))
+    rb.place(tree, work := tree.workspace(), anatomy.rest)
+    rb.inverse_dynamics(tree, work, still, still, weight)
+    loads = {names[j]: abs(weight[j]) for arm in anatomy.arms for j in arm.joints}
+    shares = {
+        servo.joint: loads[servo.joint] / Units([servo], found).max_effort[0]
+        for servo in found.present(servo_map)
+        if servo.joint in loads
+    }
+    return [
+        f"{joint} needs {share:.0%} of its full effort for the arm's own weight, so it will run "
+        "hot and may stop the calibration motion; lighten the arm, or use a stronger servo"
+        for joint, share in shares.items()
+        if share > _HEAVY
     ]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from colbag.numeric import Bools, Floats
 from colbag.robots.servos.inspection import Inspection
 from colbag.robots.servos.servo_map import Servo
+from colbag.robots.servos.supply import counted_volts
 
 Registers = Mapping[str, Floats]
 """A value for each servo, by the register's name."""
@@ -46,9 +47,10 @@ class Units:
         wanted = [servo.effort_limit for servo in servos]
         self.allowed = np.minimum(wanted, self.stored["max_effort"] / self._family.full_drive)
         """The duty that each servo may use."""
-        supply = self.stored["voltage"] / 10 / self._volts
-        share = supply * np.minimum(self.allowed, [model.max_duty for model in models])
-        self.max_speed = self.free_speed * share
+        volts = self.stored["voltage"] / 10
+        supply, duty = volts / self._volts, np.minimum(self.allowed, [m.max_duty for m in models])
+        self.max_speed = self.free_speed * (supply * duty)
+        share = np.array(list(map(counted_volts, models, volts))) / self._volts * duty
         if self.limits_current.any():
             current = self.stored["max_current"] * self._current_unit
             motor = np.where(self.senses_torque, current, np.sqrt(current * supply))
