@@ -71,7 +71,9 @@ def touches(seed: int) -> Iterator[tuple[Floats, str, bool]]:
 
 
 def _linear() -> Any:
-    return make_pipeline(StandardScaler(), LogisticRegression(C=10, max_iter=300))
+    # scikit-learn 1.10 replaces C by alpha, and Python 3.10 has no such release.
+    penalty = {"alpha": 0.1} if "alpha" in LogisticRegression().get_params() else {"C": 10}
+    return make_pipeline(StandardScaler(), LogisticRegression(**penalty, max_iter=300))
 
 
 def trial(seed: int, count: int = TOUCHES) -> tuple[list[Row], TDTSClassifier]:
