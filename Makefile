@@ -1,7 +1,14 @@
 # Every target sets up what it needs in .venv. With a ROS 2 sourced it uses that, not the wheels.
-# A sourced ROS is built for the system's Python. The wheels follow .python-version, if that is here.
-PINNED := python$(shell cat .python-version)
-PYTHON ?= $(if $(ROS_DISTRO),python3,$(shell $(PINNED) -c '' 2>/dev/null && echo $(PINNED) || echo python3))
+# A sourced ROS works with one Python only. The wheels follow .python-version, if that is here.
+first_that_runs = $(shell for python in $2; do \
+  $$python -c '$1' 2>/dev/null && echo $$python && exit; done; echo python3)
+ifndef PYTHON
+  ifdef ROS_DISTRO
+    PYTHON := $(call first_that_runs,import rclpy.impl.implementation_singleton,python3 /usr/bin/python3)
+  else
+    PYTHON := $(call first_that_runs,pass,python$(shell cat .python-version))
+  endif
+endif
 VENV := .venv
 BIN := $(VENV)/bin
 LEROBOT := $(VENV)/lerobot
@@ -12,7 +19,7 @@ ifdef ROS_DISTRO
   # ROS's binaries were built against the system's NumPy, so that one stays.
   VENV_FLAGS := --system-site-packages
   PIP := $(BIN)/python -m pip install --quiet \
-    "numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)')"
+    "numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)' 2>/dev/null)"
   RUN_EXTRAS := web,servos,sim
 else
   RUN_EXTRAS := ros
@@ -39,9 +46,11 @@ bench: $(VENV)/.all
 bench-long: $(VENV)/.bench
 	$(BIN)/python benchmarks/run.py --long $(ARGS)
 
-# LeRobot needs Python 3.12, so it gets an environment of its own, which has no PyBullet at first.
+# LeRobot gets an environment of its own, on Python 3.12. It brings rustypot, which has no wheel for
+# 3.14, so the tests that need rustypot run there too.
 test-lerobot: $(VENV)/.all
-	integrations/lerobot/make_environment.sh $(LEROBOT)
+	integrations/lerobot/make_environment.sh $(LEROBOT) pybullet pytest pytest-timeout hypothesis
+	$(LEROBOT)/bin/python -m pytest test/lerobot/test_rustypot.py
 	LEROBOT_ENVIRONMENT=$(LEROBOT) $(BIN)/python -m pytest test/lerobot/test_commands.py $(ARGS)
 
 bench-lerobot: $(VENV)/.$(FLAVOUR)

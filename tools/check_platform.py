@@ -4,7 +4,34 @@ import os
 import platform
 import shutil
 import sys
+from importlib import import_module
 from importlib.util import find_spec
+
+
+def sourced_ros_problem(version):
+    try:
+        import_module("rclpy.impl.implementation_singleton")
+    except ImportError:
+        return (
+            "ROS 2 is sourced, but Python " + version + " cannot import its rclpy. "
+            "Name the Python that it was built for: make PYTHON=/path/to/python3"
+        )
+    return None
+
+
+def wheels_problem(version):
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        return (
+            "The ROS 2 wheels exist for Linux on x86-64, and this is "
+            + " ".join([platform.system(), "on", platform.machine()])
+            + ". Install ROS 2 and source it."
+        )
+    if sys.version_info >= (3, 15):
+        return (
+            "The ROS 2 wheels have no build for Python " + version + ". Install Python 3.14 "
+            "beside it; make finds it as python3.14, or by make PYTHON=/path/to/python3.14"
+        )
+    return None
 
 
 def problem():
@@ -14,13 +41,11 @@ def problem():
         return "colbag needs Python 3.10 or newer, not " + version + ". Try make PYTHON=python3.14"
     if find_spec("ensurepip") is None:
         return "This Python cannot make environments. On Debian or Ubuntu, install python3-venv."
-    has_wheels = (sys.platform, platform.machine()) == ("linux", "x86_64") and python <= (3, 14)
-    if not has_wheels and "ROS_DISTRO" not in os.environ:
-        return (
-            "The ROS 2 wheels exist for Linux on x86-64 with Python 3.10 to 3.14, and this is "
-            + " ".join([platform.system(), platform.machine(), "with Python", version])
-            + ". Choose another Python (make PYTHON=python3.14), or install ROS 2 and source it."
-        )
+    trouble = (
+        sourced_ros_problem(version) if os.environ.get("ROS_DISTRO") else wheels_problem(version)
+    )
+    if trouble:
+        return trouble
     if python > (3, 11):
         if shutil.which("g++") is None:
             return "PyBullet has no wheel for Python " + version + "; install g++ to compile it."

@@ -1,7 +1,7 @@
 """LeRobot's own commands drive emulated arms through the plug-in: ``make test-lerobot``.
 
-They run in LeRobot's environment, which has no ROS and no PyBullet. Nothing here depends on how
-quick the machine is: each step waits for what it needs.
+They run in LeRobot's environment, which has no ROS, and PyBullet is hidden from them. Nothing here
+depends on how quick the machine is: each step waits for what it needs.
 """
 
 import json
@@ -41,6 +41,8 @@ class Desk:
         for kind in ("robots/so_follower", "teleoperators/so_leader"):
             save_calibration(folder / "lerobot/calibration" / kind, "mine", calibration)
         self._be_patient()
+        hiding = "import sys\nsys.modules['pybullet'] = None\n"
+        (folder / "plugins/sitecustomize.py").write_text(hiding)
         self.lead(POSE)
 
     def _be_patient(self):

@@ -8,18 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.lerobot_arms import MODEL, emulated_arm, stepped_driver
+from support.lerobot_arms import MODEL, emulated_arm
 from support.manual import blocks_of
 
 from colbag.autonomy.directions import reversed_joints
-from colbag.autonomy.lerobot_guard import LeRobotGuard
 from colbag.autonomy.protect import protect
 from colbag.errors import ColbagError
 from colbag.experiments.trials.stage import Stage
 from colbag.experiments.trials.teleoperation import teleoperate
 from colbag.pain.recording import record
 from colbag.robots.anatomy import find_anatomy
-from colbag.robots.servos.rustypot_bus import RustypotBus
 from colbag.robots.servos.servo_map import save_map
 from colbag.robots.simulated import SimulatedRobot
 
@@ -51,20 +49,6 @@ def simulated():
     yield make
     for protected in made:
         protected.close(release=False)
-
-
-@pytest.fixture
-def lerobot_arm(tmp_path):
-    rustypot = pytest.importorskip("rustypot")
-    emulator, calibration = emulated_arm(tmp_path / "port", running=False, paced=False)
-    port, definition = str(tmp_path / "port"), rustypot.find_model("sts3215")[1]
-    with emulator, rustypot.Bus(port, 10**6, 2.0, dict.fromkeys(range(1, 7), definition)) as client:
-        bus = RustypotBus(client, definition, port, 10**6)
-        driver = stepped_driver(emulator)
-        yield (
-            emulator,
-            lambda **o: LeRobotGuard(bus, calibration, "a", paced=False, driver=driver, **o),
-        )
 
 
 def mirrored(reading, joints):
@@ -151,26 +135,6 @@ def test_after_a_short_freeze_the_arm_catches_up_gently(simulated):
     robot._paced = False
     run(robot, 0.5)
     assert 0.2 < arm.true_position[0] < 0.55
-
-
-def test_a_lerobot_arm_follows_grips_below_its_trip_and_is_let_down(lerobot_arm):
-    emulator, connect = lerobot_arm
-    with pytest.raises(ColbagError, match="there is no joint elbow"):
-        connect(reversed_joints=["elbow"])
-    with pytest.raises(ColbagError, match="sensitivity"):
-        connect(sensitivity=0)
-    assert not any(servo.demand().powered for servo in emulator.servos.values())
-    guard, mechanics = connect(), emulator.mechanics
-    for period in range(600):
-        sent = guard.command({1: 2448, 6: 2648 if period < 150 else 2048})
-        mechanics.extra_load[5] = 8 * max(0.5 - mechanics.position[5], 0) * (period > 150)
-        guard.robot.step()
-    assert guard.positions()[1] == pytest.approx(2448, abs=20)
-    assert sent[6] == pytest.approx(emulator.servos["gripper"].demand().goal, abs=2)
-    assert 0.1 < -mechanics.duty[5] < 0.25 and not emulator.servos["gripper"].errors
-    guard.robot.close()
-    assert mechanics.position[1] > 0.1
-    assert not any(servo.demand().powered for servo in emulator.servos.values())
 
 
 def test_the_manuals_program_guards_real_servos(tmp_path):
