@@ -14,7 +14,6 @@ from colbag.robots.kinematics import Kinematics
 from colbag.robots.model import GRAVITY, load_model, parse_model
 from colbag.robots.sim import simulator as sim
 from colbag.robots.sim.hand import wait
-from colbag.robots.sim.imu import SimulatedImu
 from colbag.robots.sim.servo_specs import STS3215
 from colbag.robots.simulated import PERIOD, SimulatedRobot
 
@@ -127,12 +126,11 @@ def test_a_mimic_joint_follows_its_leader(start):
 
 
 def test_the_imu_feels_gravity_and_a_turning_waist(start, humanoid):
-    robot = start(humanoid)
-    imu, rates = SimulatedImu(robot), []
-    assert imu.read()[2] == pytest.approx([0, 0, 9.81], abs=0.15)
+    robot, rates = start(humanoid), []
+    assert robot.read().imu.force == pytest.approx([0, 0, 9.81], abs=0.15)
     for step in range(100):
-        run(robot, pose(humanoid, waist_yaw=0.5 * step * PERIOD), PERIOD)
-        rates.append(imu.read()[1])
+        [reading] = run(robot, pose(humanoid, waist_yaw=0.5 * step * PERIOD), PERIOD)
+        rates.append(reading.imu.turning)
     assert np.mean(rates[50:], axis=0) == pytest.approx([0, 0, 0.5], abs=0.05)
 
 
