@@ -12,11 +12,9 @@ ASK_EVERY = 0.1  # s, as in page.js
 
 def sockets(address):
     """Ask for and read all that the page does, and draw nothing."""
-    from importlib.metadata import version
+    from view.panel import ask, open_scene, open_socket
 
-    from view.panel import ask, open_socket
-
-    scene = open_socket(address, "/scene", subprotocols=[f"viser-v{version('viser')}"])
+    scene = open_scene(address)
     threading.Thread(target=lambda: all(scene), daemon=True).start()
     panel, revision, shown = open_socket(address), -1, False
     while True:

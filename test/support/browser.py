@@ -20,7 +20,11 @@ _FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
-_SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+_SOFTWARE_WEBGL = [
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--disable-gpu-compositing",  # all but WebGL is drawn quicker without an emulated GPU
+]
 NO_BROWSER = "no browser: install Chromium (apt install chromium), or set COLBAG_BROWSER to one"
 
 

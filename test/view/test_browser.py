@@ -1,83 +1,29 @@
 """The page in headless Chromium, on the nodes that ``colbag humanoid`` runs."""
 
-import io
 import signal
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
 import pytest
-from PIL import Image
+from geometry_msgs.msg import PoseStamped, Twist
 from playwright.sync_api import expect
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
-from support.browser import PHONE, chromium, open_page
+from support.browser import PHONE
+from view.looking import RECORD, find_hand
 from view.panel import printed_address
+from view.stage import ready_view
 
 from colbag.autonomy.q_learning import QTable
+from colbag.robots.anatomy import find_anatomy
 from colbag.robots.model import parse_model
-from colbag.ros.humanoid.wire import HandTarget
+from colbag.ros.humanoid.wire import HandTarget, RobotState
 from colbag.web.robot.history import Hurt
-from colbag.web.robot.view import RobotView
 
-VIEWPORT = {"width": 420, "height": 560}
-RECORD = """() => {
-  window.seen = new Set();
-  const note = () => seen.add(headline.textContent).add(who.textContent);
-  new MutationObserver(note).observe(document.body, {subtree: true, childList: true});
-}"""
+MASS = '<inertial><mass value="1"/></inertial>'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium(webgl=True) as started:
-        yield started
-
-
-@pytest.fixture
-def start(programs, calibrated, tmp_path):
-    """Starts the robot's nodes or the view. Apart, the view need not yield a busy processor."""
-    calibrated()
-    config = tmp_path / "config.yaml"
-    config.write_text("robot: {ros__parameters: {hand: false}}")
-
-    def program(name, port=0):
-        if name == "view":
-            return programs.node("humanoid.robot_view", "-p", f"http_port:={port}")
-        return programs.colbag("humanoid", "--no-view", "--config", config)
-
-    return program
-
-
-@pytest.fixture
-def visit(browser):
-    def open_at(address, viewport=VIEWPORT, *, scene=True):
-        for context in browser.contexts:
-            context.close()
-        page = open_page(browser, "about:blank", viewport)
-        if not scene:  # drawing it in software takes a whole processor
-            page.route("**/scene", lambda route: route.fulfill(body=""))
-        page.goto(address)
-        return page
-
-    yield open_at
-    for context in browser.contexts:
-        context.close()
-
-
-def find_hand(page):
-    """Return where the leftmost blue thing at hip height is drawn, once anything is."""
-    box = page.locator("#scene").bounding_box()
-    picture = np.array(Image.open(io.BytesIO(page.screenshot(clip=box))).convert("RGB"), int)
-    top = len(picture) * 4 // 10
-    band = picture[top : len(picture) * 7 // 10]
-    rows, columns = np.nonzero((band[..., 2] > 170) & (band[..., 2] > band[..., 0] + 70))
-    if not len(rows):
-        return None
-    hand = columns < columns.min() + 10
-    return box["x"] + columns[hand].mean(), box["y"] + top + rows[hand].mean()
-
-
+@pytest.mark.timeout(600)
 def test_dragging_the_arm_hurts_and_it_yields_and_the_buttons_work(start, visit, probe):
     start("robot")
     address = printed_address(start("view"))
@@ -88,7 +34,7 @@ def test_dragging_the_arm_hurts_and_it_yields_and_the_buttons_work(start, visit,
     for _ in range(3):  # on a busy computer, the first press may not take hold
         page = visit(address)
         expect(page.locator("#headline")).to_have_text("No pain")
-        x, y = probe.until(partial(find_hand, page))
+        x, y = probe.until(partial(find_hand, page, "right"))
         page.evaluate(RECORD)
         pains = probe.listen("pain", Bool)
         probe.until(partial(all, [pains, states]))
@@ -123,8 +69,8 @@ def test_dragging_the_arm_hurts_and_it_yields_and_the_buttons_work(start, visit,
     assert all(page.url in url or url.startswith("data:") for url in page.requested)
 
     page = visit(page.url, scene=False)
-    page.evaluate(RECORD)
     expect(page.locator("#events li").first).to_contain_text("N·m")
+    page.click("[role=tab][value=pain-card]")
     expect(page.locator("#pain-table td.good").first).to_be_visible()
     expect(page.locator("#task-table")).to_contain_text("r_gripper pushed left")
 
@@ -133,12 +79,31 @@ def test_dragging_the_arm_hurts_and_it_yields_and_the_buttons_work(start, visit,
     for reading, unit in (("#load", "N·m"), ("#threshold", "N·m"), ("#temperature", "°C")):
         expect(page.locator(reading)).to_contain_text(unit)
 
-    page.click("text=Pause")
+    page.click("[role=tab][value=past]")
+    page.click("#incidents button >> nth=-1")
+    expect(page.locator("#incident-lines")).to_contain_text("r_shoulder_roll")
+    expect(page.locator("#incident-plot")).to_be_visible()
+    page.click("#incident button")
+
+    thresholds = probe.listen("pain/threshold", JointState, latched=True)
+    usual = sum(probe.until(lambda: thresholds)[-1].effort)
+    page.fill("#sensitivity", "1")
+    probe.until(lambda: sum(thresholds[-1].effort) < 0.9 * usual)
+    page.check("#hand")
+    expect(page.locator("#detail")).to_contain_text("The simulated hand is")
+
+    page.click("button[value=pause]")
     expect(page.locator("#headline")).to_have_text("Paused")
-    page.click("text=Reset")
+    expect(page.locator("button[value=push]")).to_be_disabled()
+    modes = probe.listen("robot/state", RobotState, latched=True)
+    probe.until(lambda: modes)
+    page.click("button[value=reset]")
+    probe.until(lambda: len(modes) > 1 and modes[-1].mode == "paused")
     probe.until(lambda: abs(shoulder(states[-1])) < 0.05)
-    page.click("text=Recalibrate")
-    page.wait_for_function("() => seen.has('Calibrating')")
+    expect(page.locator("#headline")).to_have_text("Paused")
+    page.click("button[value=resume]")
+    page.click("button[value=calibrate]")
+    expect(page.locator("#headline")).to_have_text("Calibrating")
     assert not page.errors
 
 
@@ -153,27 +118,43 @@ def test_a_stopped_robot_and_a_lost_connection_are_said_and_mend_by_themselves(s
     expect(headline).to_have_text("The robot has stopped")
     start("robot")
     view.process.send_signal(signal.SIGSTOP)
-    expect(headline).to_have_text("Connection lost")
+    expect(headline).to_have_text("Waiting for colbag")
     view.process.send_signal(signal.SIGCONT)
     expect(headline).to_have_text("No pain")
 
     assert view.stop() == 0
-    expect(page.locator("#detail")).to_contain_text("reconnects by itself")
+    expect(page.locator("#next")).to_contain_text("reconnects by itself")
     with page.expect_request("**/scene"):
         start("view", address.rpartition(":")[2])
     expect(headline).to_have_text("No pain")
     assert not page.errors
 
 
+def test_the_arrows_walk_it_while_they_are_held(start, visit, probe):
+    start("robot", task="walk")
+    page = visit(printed_address(start("view")), scene=False)
+    expect(page.locator("#next")).to_contain_text("Hold an arrow")
+    poses, wishes = probe.listen("robot/pose", PoseStamped), probe.listen("cmd_vel", Twist)
+    page.keyboard.down("ArrowUp")
+    probe.until(lambda: poses and poses[-1].pose.position.x > 0.05)
+    page.keyboard.up("ArrowUp")
+    page.hover("[aria-label='Turn left']")
+    page.mouse.down()
+    probe.until(lambda: wishes and (wishes[-1].linear.x, wishes[-1].angular.z) == (0, 0.3))
+    page.mouse.up()
+    probe.until(lambda: wishes[-1] == Twist())
+    expect(page.locator("#drawn")).to_contain_text("standing on")
+    assert not page.errors
+
+
 def test_names_stay_text_and_a_phone_needs_no_sideways_scrolling(server, visit, probe):
-    name = "<img src=x>" + "long" * 20
+    name = "<img src=x>" + "long" * 20 + "_elbow_pitch"
     model = parse_model(
-        f"""<robot name="r"><link name="a"/><link name="b"/>
+        f"""<robot name="r"><link name="a"/><link name="b">{MASS}</link>
         <joint name="{name.replace("<", "&lt;")}" type="continuous">
         <parent link="a"/><child link="b"/></joint></robot>"""
     )
-    view = RobotView(server, print)
-    view.show(name, model, [name], simulated=False, own_task=False)
+    view = ready_view(server, find_anatomy(model), simulated=False, title=name)
     view.show_table("pain", QTable("default", [name], [name], [[0.5]], [[1]]))
     view.monitor.hear_report([Hurt(name, name, 2.0, 1.0)])
     view.monitor.hear_decision("pain", name)
@@ -182,5 +163,6 @@ def test_names_stay_text_and_a_phone_needs_no_sideways_scrolling(server, visit, 
     for place in ("#title", "#joint", "#plotted", "#events", "#pain-table"):
         assert name in page.text_content(place)
     assert page.locator("img").count() == 0
-    assert page.locator("button:visible").all_text_contents() == ["Emergency stop"]
+    assert page.locator("#plotted wbr").count() == 3  # so it wraps between words where it can
+    assert page.locator("nav button:visible").all_text_contents() == ["Emergency stop"]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -3,7 +3,7 @@ import sys
 
 from servos.bench_top import PATIENT, BenchTop
 from servos.rig import ARM_URDF, wiring
-from view.panel import ask, ask_until, open_socket, printed_address
+from view.panel import ask, ask_until, open_socket, printed_address, status_when
 
 VIEW = "humanoid.robot_view"
 
@@ -29,12 +29,12 @@ def test_two_robots_on_a_busy_port_each_get_a_page(programs):
         taken = address.rpartition(":")[2]
         assert f"port {port} is busy, so the page is on port {taken}" in view.output
         with open_socket(address) as page:
-            assert ask(page)["status"]["headline"] == "Waiting for the robot"
+            assert ask(page)["status"]["headline"] == "Starting"
             assert view.stop() == 0
         assert "Traceback" not in view.output
 
 
-def test_on_real_servos_it_stops_and_it_listens_only_while_a_page_looks(programs, tmp_path):
+def test_on_real_servos_it_says_what_to_do_and_listens_only_while_a_page_looks(programs, tmp_path):
     view = programs.node(VIEW, "-r", "__ns:=/dynamixel", "-p", "http_port:=0")
     servos = wiring("dynamixel")
     with BenchTop(tmp_path, "dynamixel", ARM_URDF, servos, task="external", **PATIENT) as top:
@@ -46,12 +46,23 @@ def test_on_real_servos_it_stops_and_it_listens_only_while_a_page_looks(programs
             found = top.probe.node.get_subscriptions_info_by_topic("/dynamixel/touch/digest")
             return [i.qos_profile.reliability.name for i in found if "robot_view" in i.node_name]
 
+        def follow_until_it_moves(status):
+            for service in status["calls"]:
+                top.enable() if service == "robot/enable" else top.call(service)
+            ask_until(page, lambda answer: "Moving at random" in answer["status"]["detail"])
+
         with open_socket(printed_address(view)) as page:
             assert not taps()
-            ask_until(page, lambda answer: answer["status"]["level"] == "busy")
+            status = status_when(page, "Not calibrated")
             assert top.probe.until(lambda: ask(page) and taps()) == ["BEST_EFFORT"]
-            assert ask(page, command="stop")["commands"] == ["stop"]
-            ask_until(page, lambda answer: answer["status"]["detail"] == "Emergency stop.")
-            top.probe.until(lambda: top.mode == "safe")
+            follow_until_it_moves(status)
+
+            assert ask(page, command="stop", walk=(1, 0))["commands"] == {"stop": True}
+            assert "latched" in status_when(page, "Emergency stop")["detail"]
+            top.probe.until(lambda: top.mode == "safe" and top.status == "fault")
             assert not top.call("robot/enable").success
+            assert not top.probe.node.count_publishers("/dynamixel/cmd_vel")
+            status = ask_until(page, lambda a: "pain/calibrate" in a["status"]["calls"])["status"]
+            assert status["headline"] == "Emergency stop"
+            follow_until_it_moves(status)
             top.probe.until(lambda: not taps())  # the page is still open, but frozen

@@ -1,16 +1,15 @@
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pybullet_data
 import pytest
-import viser
-import zstandard
-from view.panel import open_socket
+from view.panel import open_socket, replayed
+from view.stage import answer_to, ready_view
 
 from colbag.robots.anatomy import find_anatomy
 from colbag.robots.kinematics import Kinematics
 from colbag.robots.model import load_model, parse_model
+from colbag.web.robot.dragging import Drag
 from colbag.web.robot.scene import RobotScene
 from colbag.web.robot.shapes import link_shapes
 
@@ -26,23 +25,11 @@ def two_links(looks):
     )
 
 
-def replayed(server):
-    """Return the messages with which a new page would build the scene."""
-    messages = []
-    protocol = [f"viser-v{viser.__version__}"]
-    with open_socket(server.address, "/scene", subprotocols=protocol) as page:
-        while not any(message["type"] == "ReplayDoneMessage" for message in messages):
-            data = page.recv(60)
-            packed = data[16 : 16 + int.from_bytes(data[8:16], "little")]
-            messages += msgspec.msgpack.decode(zstandard.decompress(packed))["messages"]
-    return messages
-
-
 @pytest.mark.parametrize("urdf", [None, PANDA], ids=["humanoid", "sliding and mimic joints"])
 def test_links_are_drawn_where_the_robot_has_them(server, urdf):
     anatomy = find_anatomy(load_model(urdf))
     model, joints = anatomy.model, anatomy.joints
-    scene = RobotScene(server.viser, model, joints.names, draggable=False)
+    scene = RobotScene(server.viser, model, anatomy)
     position = np.random.default_rng(0).uniform(joints.lower, joints.upper)
     scene.pose(position)
     scene.pose(position * np.nan)  # a fault leaves the last pose
@@ -53,31 +40,33 @@ def test_links_are_drawn_where_the_robot_has_them(server, urdf):
         assert scene.world_pose(name) @ offset - (1, 2, 3) == pytest.approx(expected, abs=2e-3)
 
 
-def test_the_last_goal_and_its_obstacles_are_drawn(server, humanoid):
-    scene = RobotScene(server.viser, humanoid.model, humanoid.joints.names, draggable=True)
-    scene.show_goal((9, 9, 9), [((1, 1, 1), 0.1), ((2, 2, 2), 0.1)])
-    scene.show_goal((0.25, 0, 0), [((0, 0.5, 0), 0.1)])
-    placed = {
-        message["name"]: list(message["position"])
-        for message in replayed(server)
-        if message["type"] == "SetPositionMessage" and message["name"].startswith("/ball")
-    }
-    assert placed == {"/ball0": [0.25, 0, 0], "/ball1": [0, 0.5, 0]}
-
-
 @pytest.mark.parametrize("draggable", [True, False])
 def test_only_a_simulation_can_be_dragged(server, humanoid, draggable):
-    RobotScene(server.viser, humanoid.model, humanoid.joints.names, draggable)
-    assert any(m.get("bindings") for m in replayed(server) if "Drag" in m["type"]) == draggable
+    RobotScene(server.viser, humanoid.model, humanoid, draggable=draggable)
+    assert (
+        any(m.get("bindings") for m in replayed(server.address) if "Drag" in m["type"]) == draggable
+    )
+
+
+def test_a_resting_drag_lasts_while_its_page_says_so(server, humanoid):
+    view = ready_view(server, humanoid)
+    view.scene._drag = held = Drag("l_gripper", (0, 0, 0), (0, 0, 0))
+    with open_socket(server.address) as page:
+        answer_to(view, page)
+        assert view.scene.drag is None
+        answer_to(view, page, pressed=True)
+        assert view.scene.drag == held
 
 
 def test_load_turns_a_link_amber_pain_red_and_silence_grey(server):
     model = two_links('<visual><geometry><sphere radius="1"/></geometry></visual>')
-    scene = RobotScene(server.viser, model, ["j"], draggable=False)
+    scene = RobotScene(server.viser, model, find_anatomy(model))
 
     def colour(*state):
         scene.colour(*state)
-        updates = [m["updates"] for m in replayed(server) if "color" in m.get("updates", ())]
+        updates = [
+            m["updates"] for m in replayed(server.address) if "color" in m.get("updates", ())
+        ]
         return tuple(updates[-1]["color"])
 
     assert colour(np.array([-0.99])) == pytest.approx((255, 173, 26), abs=1)

@@ -1,19 +1,20 @@
 import http.client
-import json
 import socket
 import time
 from contextlib import ExitStack, closing
+from typing import get_args
 
 import psutil
 import pytest
 import viser
 from view.panel import open_socket
+from view.stage import answer_to, ready_view
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from colbag.errors import ColbagError
 from colbag.web.robot import server as serving
-from colbag.web.robot.server import MAX_MESSAGE_BYTES, MAX_PAGES, PageServer
-from colbag.web.robot.view import RobotView
+from colbag.web.robot.server import MAX_MESSAGE_BYTES, MAX_PAGES, Command, PageServer
+from colbag.web.robot.view import RobotView, Setting, Walk
 
 VISER = {"subprotocols": [f"viser-v{viser.__version__}"]}
 
@@ -23,17 +24,6 @@ def get(server, path, **headers):
         connection.request("GET", path, headers=headers)
         response = connection.getresponse()
         return response.status, response.headers, response.read()
-
-
-def answer_to(view, page, **question):
-    page.send(json.dumps(question))
-    for _ in range(2000):
-        view.update()
-        try:
-            return json.loads(page.recv(0.02))
-        except TimeoutError:
-            continue
-    raise AssertionError("no answer")
 
 
 def close_code(page):
@@ -88,6 +78,7 @@ def test_bad_messages_close_their_socket_without_a_traceback(server, capfd):
     cases = [
         ("/panel", "{", 1007),
         ("/panel", '{"command": "enable"}', 1007),
+        ("/panel", '{"walk": [2, 0]}', 1007),
         ("/scene", b"\x01", 1007),
         ("/panel", " " * (MAX_MESSAGE_BYTES + 1), 1009),
     ]
@@ -103,7 +94,7 @@ def test_one_page_too_many_is_told_why(server):
     with ExitStack() as pages:
         for _ in range(MAX_PAGES):
             answer = answer_to(view, pages.enter_context(open_socket(server.address)))
-        assert answer["status"]["headline"] == "Waiting for the robot"
+        assert answer["status"]["headline"] == "Starting"
         assert close_code(pages.enter_context(open_socket(server.address))) == 1013
 
 
@@ -116,15 +107,30 @@ def test_busy_ports_are_skipped_and_in_the_end_named(server, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("simulated", "passed"), [(True, ["pause", "reset", "push", "calibrate"]), (False, ["stop"])]
+    ("simulated", "task", "passed"),
+    [
+        (True, "learner", ["pause", "reset", "push", "calibrate", Setting("hand", False)]),
+        (True, "walk", ["pause", "reset", "push", "calibrate", Setting("hand", False), Walk(1, 0)]),
+        (False, "walk", ["stop"]),
+        (False, "watch", []),
+    ],
 )
-def test_real_servos_can_only_be_stopped(server, humanoid, simulated, passed):
+def test_real_servos_take_no_motion_from_it(server, humanoid, simulated, task, passed):
     sent = []
-    view = RobotView(server, sent.append)
-    view.show("", humanoid.model, list(humanoid.joints.names), simulated, own_task=False)
+    view = ready_view(server, humanoid, sent.append, simulated=simulated, task=task)
     with open_socket(server.address) as page:
-        for command in ("pause", "resume", "reset", "push", "calibrate", "stop"):
-            answer = answer_to(view, page, command=command, joint="no such joint")
+        for command in get_args(Command):
+            answer_to(view, page, command=command, joint="no such joint")
+        answer = answer_to(view, page, hand=False, walk=(1, 0))
         assert answer_to(view, page, revision=answer["revision"])["robot"] is None
     assert sent == passed
-    assert sorted(answer["commands"]) == sorted(passed)
+    assert set(answer["commands"]) == {order for order in passed if isinstance(order, str)}
+
+
+def test_a_shove_is_not_taken_during_a_pause(server, humanoid):
+    sent = []
+    view = ready_view(server, humanoid, sent.append)
+    view.monitor.hear_mode("paused", "")
+    with open_socket(server.address) as page:
+        assert answer_to(view, page, command="push")["commands"]["push"] is False
+    assert not sent

@@ -56,8 +56,9 @@ class History:
         self.warnings: list[str] = []
         """The files that could not be read, and why."""
 
-    def incidents(self) -> list[Incident]:
-        return self._read(INCIDENTS, Incident)
+    def incidents(self, last: int | None = None) -> list[Incident]:
+        """Return all, or only the newest ones, oldest first."""
+        return self._read(INCIDENTS, Incident, last)
 
     def wear(self) -> list[Wear]:
         return self._read(WEAR, Wear)
@@ -66,9 +67,10 @@ class History:
         path = self.folder / RECORDINGS / Path(incident.recording).name
         return path if path.is_file() else None
 
-    def _read(self, part: str, kind: type[_Document]) -> list[_Document]:
+    def _read(self, part: str, kind: type[_Document], last: int | None = None) -> list[_Document]:
         documents = []
-        for path in sorted((self.folder / part).glob("*.json")):
+        paths = sorted((self.folder / part).glob("*.json"), key=str)
+        for path in paths if last is None else paths[max(len(paths) - last, 0) :]:
             try:
                 documents.append(storage.load(path, kind))
             except ColbagError as error:

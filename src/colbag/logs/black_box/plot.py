@@ -8,9 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from colbag.logs import LogOptions, open_log
 from colbag.logs.black_box.history import History, Incident
-from colbag.logs.black_box.mcap import STRAIN
+from colbag.logs.black_box.strain import MOST_LINES, read_strain
 from colbag.logs.plot import MAX_PANELS, literal
 
 _WEAR = {
@@ -18,7 +17,6 @@ _WEAR = {
     "overloaded_s": "overloaded (s)",
     "added_friction_nm": "friction added since calibration (N·m)",
 }
-_MOST_LINES = 4
 
 
 def draw(
@@ -37,14 +35,9 @@ def draw(
 
 
 def _draw_incident(panel: Axes, history: History, incident: Incident) -> None:
-    path = history.recording(incident)
-    assert path
-    log = open_log(path, LogOptions(topic=STRAIN))
-    blocks = list(log.blocks())
-    time = np.concatenate([block.time for block in blocks]) - (incident.time or 0.0)
-    strain = np.abs(np.vstack([block.effort for block in blocks]))
-    for joint in np.argsort(-np.nan_to_num(strain).max(axis=0))[:_MOST_LINES]:
-        panel.plot(time, strain[:, joint], linewidth=0.8, label=literal(log.joints[joint]))
+    time, joints = read_strain(history, incident)
+    for name, strain in joints.items():
+        panel.plot(time, strain, linewidth=0.8, label=literal(name))
     panel.axhline(1, color="#d55e00", linewidth=0.7, ls="--")
     panel.axvline(0, color="#222222", linewidth=0.7)
     date = datetime.fromtimestamp(incident.date).isoformat(" ", "seconds")
@@ -60,7 +53,7 @@ def _draw_wear(panel: Axes, wear: Sequence[Mapping[str, Any]], key: str) -> None
     for row in wear:
         line = lines.setdefault(f"{row['robot']}: {row['joint']}", np.full(len(weeks), np.nan))
         line[weeks.index(row["week"])] = row[key]
-    for name in sorted(lines, key=lambda name: -np.nansum(lines[name]))[:_MOST_LINES]:
+    for name in sorted(lines, key=lambda name: -np.nansum(lines[name]))[:MOST_LINES]:
         panel.plot(weeks, lines[name], marker="o", markersize=3, label=literal(name))
     if lines:
         panel.set_xticks(range(0, len(weeks), len(weeks) // 4 + 1))

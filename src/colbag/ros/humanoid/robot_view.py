@@ -2,110 +2,50 @@
 
 import math
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import rclpy
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from geometry_msgs.msg import PoseStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 
-from colbag import storage
 from colbag.autonomy.q_learning import QTable
 from colbag.errors import ColbagError, explain_missing_module
+from colbag.pain.feeling import STARTING
 from colbag.robots.anatomy import Anatomy
+from colbag.robots.model import parse_model
+from colbag.robots.sim.reports import HandState, LessonState
 from colbag.ros.humanoid import diagnostics
 from colbag.ros.humanoid.client import RobotClient
+from colbag.ros.humanoid.state_file import black_box_folder
+from colbag.ros.humanoid.tap import Tap
+from colbag.ros.humanoid.view_orders import Orders
 from colbag.ros.humanoid.view_parameters import ViewParameters
 from colbag.ros.humanoid.wire import (
     DecisionMessage,
     FeelingMessage,
     Goal,
     HandTarget,
+    Places,
     RobotInfo,
     RobotState,
     SensorStatus,
+    Stance,
     Temperatures,
 )
-from colbag.ros.node import LATCHED, SENSOR
-from colbag.ros.process import AnyNode, run_executable
+from colbag.ros.node import LATCHED, SENSOR, name_on_the_wire
+from colbag.ros.process import run_executable
 from colbag.web.robot.history import Hurt
-
-if TYPE_CHECKING:
-    from colbag.web.robot.server import Command
+from colbag.web.robot.incidents import Incidents
 
 _FRAME = 0.04  # s
-_TAPPED = QoSProfile(depth=32, reliability=ReliabilityPolicy.BEST_EFFORT)
-_SERVICES = {
-    "pause": "robot/pause",
-    "resume": "robot/resume",
-    "reset": "robot/reset",
-    "push": "robot/push",
-    "calibrate": "pain/calibrate",
-    "stop": "robot/emergency_stop",
-}
 
 
 class _NoPageError(Exception):
     """The page cannot be served, which is no reason to stop the robot."""
-
-
-class Tap:
-    """Listens to busy topics only while a page looks, and reads them once a frame.
-
-    Its node is hidden and on no executor, so no message wakes Python, and a subscription may be
-    destroyed safely (rclpy#1644).
-    """
-
-    def __init__(self, owner: AnyNode) -> None:
-        self._owner = owner
-        self._node = rclpy.create_node(
-            f"_{owner.get_name()}_tap",
-            context=owner.context,
-            namespace=owner.get_namespace(),
-            use_global_arguments=False,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
-        self._wanted: list[tuple[Any, str, Callable[[Any], None]]] = []
-        self._open: list[Any] = []
-
-    def add(self, topic: str, kind: Any, callback: Callable[[Any], None]) -> None:
-        """``kind`` is a message type, or a document that travels as JSON."""
-        name = self._owner.resolve_topic_name(topic)
-        if issubclass(kind, storage.Document):
-            self._wanted.append(
-                (String, name, lambda m: callback(storage.decode(m.data, kind, topic)))
-            )
-        else:
-            self._wanted.append((kind, name, callback))
-
-    def read(self) -> None:
-        self._open = self._open or [
-            self._node.create_subscription(*w, _TAPPED) for w in self._wanted
-        ]
-        for subscription in self._open:
-            for _ in range(_TAPPED.depth):
-                with subscription.handle:
-                    taken = subscription.handle.take_message(subscription.msg_type, False)
-                if taken is None:
-                    break
-                try:
-                    subscription.callback(taken[0])
-                except ColbagError as error:
-                    self._owner.warn(str(error), kind=subscription.topic)
-
-    def rest(self) -> None:
-        while self._open:
-            self._node.destroy_subscription(self._open.pop())
-
-    def close(self) -> None:
-        self._node.destroy_node()
 
 
 class RobotViewNode(RobotClient[ViewParameters]):
@@ -125,46 +65,103 @@ class RobotViewNode(RobotClient[ViewParameters]):
             raise _NoPageError(explain_missing_module(missing)) from None
         except ColbagError as error:
             raise _NoPageError(error) from None
-        self._view = RobotView(server, self._call)
-        self._sensor, self._thresholds = SensorStatus("fault"), JointState()
-        self._calls = {name: self.create_client(Trigger, at) for name, at in _SERVICES.items()}
+        self._orders = Orders(self, lambda text: self._view.notify(text))
+        self._view: RobotView = RobotView(server, self._orders.send)
+        self._sensor, self._thresholds = SensorStatus("fault", STARTING), JointState()
+        self._stance: Stance | None = None
+        self._lesson: LessonState | None = None
         self._pull = self.json_publisher("hand/target")
+        self.create_subscription(String, "robot_description", self._on_description, LATCHED)
         self.json_subscription("pain/status", SensorStatus, self._on_sensor, LATCHED)
+        self.json_subscription("pain/stance", Stance, self._on_stance, LATCHED)
+        self.json_subscription("pain/places", Places, self._on_places, LATCHED)
+        self.json_subscription("task/lesson", LessonState, self._on_lesson, LATCHED)
         self.create_subscription(JointState, "pain/threshold", self._on_thresholds, LATCHED)
         self.create_subscription(DiagnosticArray, "pain/joints/digest", self._on_report, SENSOR)
         for learner in ("task", "pain"):
             show = partial(self._view.show_table, learner)
             self.json_subscription(f"{learner}/q_table", QTable, show, LATCHED)
         self._tap = self._parts.enter_context(closing(Tap(self)))
-        self._tap.add("touch/digest", FeelingMessage, self._on_feeling)
-        self._tap.add("action/digest", DecisionMessage, self._on_decision)
-        self._tap.add("robot/pose", PoseStamped, self._on_pose)
-        self._tap.add("task/goal", Goal, self._on_goal)
-        self._tap.add("joint_temperatures", Temperatures, self._on_temperatures)
-        self._tap.add("diagnostics", DiagnosticArray, self._on_diagnostics)
         self.every(_FRAME, self._frame)
         if wanted not in (0, server.port):
             self.say(f"port {wanted} is busy, so the page is on port {server.port}")
         self.say(f"see the robot at {server.address}")
 
     def serve(self, info: RobotInfo, anatomy: Anatomy) -> None:
-        kind = "simulation" if info.simulated else f"real servos: {info.backend}"
-        title = " · ".join(filter(None, (self.get_namespace().strip("/"), kind)))
-        self._view.show(title, anatomy.model, info.joints, info.simulated, info.task == "external")
+        # These load the compiler and viser, which the first picture and a missing extra must not.
+        from colbag.robots.shapes import mounting_surface
+        from colbag.web.robot.view import Robot
+
+        view, namespace, surface = self._view, self.get_namespace().rstrip("/"), None
+        with suppress(ColbagError):  # a real robot needs no collision shapes to stand
+            surface = mounting_surface(anatomy)
+        kinds = {"sim": "simulation", "watch": "only watching"}
+        kind = kinds.get(info.backend, f"real servos: {info.backend}")
+        title = " · ".join(filter(None, (namespace[1:], kind)))
+        view.show(Robot(title, namespace, info.simulated, info.task, info.joints), anatomy, surface)
+        view.incidents = Incidents(black_box_folder(self, info.backend))
+        view.monitor.parameters = self._orders.settings
+        if view.walks:
+            self._orders.allow_walking()
+        self._listen(anatomy)
         self._on_state(self.robot_state)
         self._on_sensor(self._sensor)
         self._on_thresholds(self._thresholds)
+        self._on_stance(self._stance)
+        self._on_lesson(self._lesson)
+
+    def _listen(self, anatomy: Anatomy) -> None:
+        tap = self._tap
+        tap.clear()
+        tap.add("touch/digest", FeelingMessage, self._on_feeling)
+        tap.add("action/digest", DecisionMessage, self._on_decision)
+        tap.add("robot/pose", PoseStamped, self._on_pose)
+        tap.add("hand/state", HandState, self._view.monitor.hear_hand)
+        tap.add("task/goal", Goal, self._on_goal)
+        tap.add("joint_temperatures", Temperatures, self._on_temperatures)
+        tap.add("diagnostics", DiagnosticArray, self._on_diagnostics)
+        for arm in anatomy.arms:
+            tap.add(f"pain/force/{name_on_the_wire(arm.link)}", WrenchStamped, self._on_force)
+
+    def close(self) -> None:
+        if self._view.incidents:
+            self._view.incidents.close()
+            self._view.incidents = None
 
     def on_mode(self) -> None:
         """Nothing: ``_on_state`` also hears a new reason for the same mode."""
 
     def _on_state(self, state: RobotState) -> None:
         super()._on_state(state)
-        self._view.monitor.mode, self._view.monitor.mode_detail = state.mode, state.detail
+        self._view.monitor.hear_mode(state.mode, state.detail)
 
     def _on_sensor(self, status: SensorStatus) -> None:
         self._sensor = status
-        self._view.monitor.sensor, self._view.monitor.sensor_detail = status.status, status.detail
+        self._view.monitor.hear_sensor(status.status, status.detail)
+
+    def _on_description(self, message: String) -> None:
+        if self.info is None:
+            with suppress(ColbagError):  # another driver's URDF need not suit colbag
+                self._view.preview(parse_model(message.data))
+
+    def _on_stance(self, stance: Stance | None) -> None:
+        self._stance = stance
+        if stance:
+            self._view.monitor.posture = stance.posture
+            self._view.monitor.carrying = stance.carrying
+
+    def _on_places(self, places: Places) -> None:
+        self._view.places = places.points
+
+    def _on_lesson(self, lesson: LessonState | None) -> None:
+        self._lesson = lesson
+        self._view.monitor.lesson = lesson if self._view.monitor.task == "teach" else None
+
+    def _on_force(self, message: WrenchStamped) -> None:
+        force = message.wrench.force
+        self._view.monitor.hear_force(
+            message.header.frame_id, np.array([force.x, force.y, force.z])
+        )
 
     def _on_thresholds(self, message: JointState) -> None:
         self._thresholds = message
@@ -204,24 +201,14 @@ class RobotViewNode(RobotClient[ViewParameters]):
 
     def _frame(self) -> None:
         view = self._view
-        if view.scene and view.watched:
+        if self.info and view.scene and view.watched:
             self._tap.read()
-            if (drag := view.scene.drag) and view.monitor.sensor == "ready":
+            self._orders.look()
+            if (drag := view.scene.drag) and view.monitor.may_be_touched:
                 self._pull(HandTarget(drag.link, drag.point, drag.target))
         else:
             self._tap.rest()
         view.update()
-
-    def _call(self, command: "Command") -> None:
-        def report(reply: Any) -> None:
-            self._view.notify(reply.result().message)
-
-        client = self._calls[command]
-        self._view.notify(f"no answer yet from {_SERVICES[command]}")
-        if client.service_is_ready():
-            client.call_async(Trigger.Request()).add_done_callback(report)
-        else:
-            self._view.notify(f"not done: nothing offers {_SERVICES[command]}")
 
     def destroy_node(self) -> None:
         self._parts.close()

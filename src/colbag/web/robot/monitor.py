@@ -1,73 +1,59 @@
-"""What has been heard of one robot, how long ago, and how to put it in plain words."""
+"""What has been heard of one robot, and how long ago."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
-from typing import Literal
 
-import msgspec
 import numpy as np
 
-from colbag.autonomy.messages import Source
-from colbag.numeric import Floats
+from colbag.autonomy.messages import REFLEXES, Source
+from colbag.numeric import Floats, Ints
 from colbag.pain import feeling as f
+from colbag.robots.sim.reports import HandState, LessonState
 from colbag.web.robot.history import Events, Hurt, Traces
 
 STALE = 1.0  # s after which a sample or a decision no longer counts
-SILENT = 2.5  # s after which a node has stopped; the robot reports once a second
-AFTERGLOW = 0.7  # s that a pain stays on show: the reflex often ends it within a frame
-
-_CONTROLLERS: dict[Source, str] = {
-    "stop": "Safe state",
-    "hold": "Holding still",
-    "calibration": "Calibration",
-    "task": "Task learner",
-    "pain": "Pain learner",
-    "innate": "Innate reflex",
-    "stumble": "Stumble reflex",
-    "fall": "Fall reflex",
-}
-_WILL_RECOVER = "This page resumes when it is back."
-
-
-class Status(msgspec.Struct):
-    level: Literal["fine", "touch", "pain", "busy", "unknown"]
-    headline: str
-    detail: str = ""
-
-
-class Control(msgspec.Struct):
-    source: Source | None
-    who: str
-    why: str
+SILENT = 8.0  # s after which a node has stopped; a busy computer can hold one up for several
+AFTERGLOW = 0.7  # s that a pain or a touch stays on show: giving way often ends it within a frame
+_OLD_TEMPERATURE = 2.5  # s
 
 
 class Monitor:
-    """``own_task`` says that an outside controller, not the task learner, gives the task."""
-
     def __init__(
-        self, joints: Sequence[str], own_task: bool = False, clock: Callable[[], float] = monotonic
+        self,
+        joints: Sequence[str],
+        simulated: bool = False,
+        task: str = "learner",
+        clock: Callable[[], float] = monotonic,
     ) -> None:
-        self.joints, self._clock = list(joints), clock
+        self.joints, self.simulated, self.task, self._clock = list(joints), simulated, task, clock
         self.traces, self.events = Traces(self.joints), Events()
-        self.mode, self.mode_detail = "safe", ""
+        self.mode, self.mode_detail = "safe", "starting"
         self.sensor: f.Status = "fault"
-        self.sensor_detail = ""
+        self.sensor_detail = f.STARTING
+        self.has_moved = False
+        """Whether the calibration in progress is past its random motion."""
+        self.posture: f.Posture | None = None
+        self.carrying: Sequence[str] = ()
+        self.lesson: LessonState | None = None
+        self.parameters: dict[str, float | bool] = {}
+        self.forces: dict[str, Floats] = {}
+        """What each hand feels, in N, in the frame of its link."""
+        self.pain_cause = ""
         self.feeling: f.Feeling | None = None
         self.sorest = 0
         """The joint that last hurt most, or before any pain the one last touched."""
-        self._names = dict(_CONTROLLERS)
-        if own_task:
-            self._names["task"] = "Your controller"
         self._unknown: Floats = np.full(len(joints), np.nan)
         self._threshold: Floats = self._unknown
         self._temperature: Floats = self._unknown
         self._limits: dict[str, float] = {}
         self._hurt_at = np.full(len(joints), -math.inf)
-        self._why = ""
+        self._touched_at = np.full(len(joints), -math.inf)
+        self._hand, self._held = HandState(), HandState()
+        self._hand_at = self._held_at = -math.inf
         self._decision: tuple[Source, str] = ("stop", "")
         self._felt_at = self._decided_at = self._reflex_at = self._temperature_at = -math.inf
-        self._robot_at = self._sensor_at = clock()
+        self._robot_at = self._sensor_at = self._step_at = clock()
 
     def _in_order(self, values: Mapping[str, float | None]) -> Floats:
         return np.array([values.get(name) for name in self.joints], float)
@@ -78,6 +64,25 @@ class Monitor:
 
     def hear_robot(self) -> None:
         self._robot_at = self._clock()
+
+    def hear_mode(self, mode: str, detail: str) -> None:
+        if self.mode in ("paused", "resetting"):  # robot time stood still, so nothing has aged
+            self._felt_at = self._decided_at = self._clock()
+        self.mode, self.mode_detail = mode, detail
+
+    def hear_sensor(self, status: f.Status, detail: str) -> None:
+        if (status, detail) != (self.sensor, self.sensor_detail):
+            self.has_moved = self.sensor_detail == f.MOVING and self.mode == "active"
+            self.sensor, self.sensor_detail = status, detail
+            self._step_at = self._sensor_at = self._clock()
+
+    def hear_hand(self, hand: HandState) -> None:
+        self._hand, self._hand_at = hand, self._clock()
+        if any(hand.force):
+            self._held, self._held_at = hand, self._hand_at
+
+    def hear_force(self, link: str, force: Floats) -> None:
+        self.forces[link] = np.nan_to_num(force, posinf=0.0, neginf=0.0)
 
     def hear_thresholds(self, torques: Mapping[str, float]) -> None:
         self._threshold = self._in_order(torques)
@@ -100,9 +105,10 @@ class Monitor:
             return
         strain, threshold = np.abs(feeling.strain), self._threshold
         hurting = feeling.flags & f.HURT != 0
+        self._touched_at[feeling.flags & (f.TOUCH | f.PAIN) != 0] = now
         if hurting.any():
             self._hurt_at[hurting] = now
-            self._why = f.explain(feeling.summary & f.HURT)
+            self.pain_cause = f.explain(feeling.summary & f.HURT)
             # Heat and overload have limits of their own, which only the report gives in N·m.
             other = hurting & (feeling.flags & f.PAIN == 0)
             threshold = np.where(other, self._in_order(self._limits), threshold)
@@ -110,12 +116,14 @@ class Monitor:
             self.sorest = int(strain.argmax())
         if feeling.status != "ready":
             threshold = self._unknown
-        temperature = self._temperature if now - self._temperature_at < SILENT else self._unknown
+        temperature = (
+            self._temperature if now - self._temperature_at < _OLD_TEMPERATURE else self._unknown
+        )
         self.traces.add(feeling.time, strain * threshold, threshold, temperature)
 
     def hear_decision(self, source: Source, reason: str) -> None:
         now = self._decided_at = self._clock()
-        if source in ("pain", "innate"):
+        if source in REFLEXES:
             self._reflex_at = now
         elif source != "stop" and now - self._reflex_at < AFTERGLOW:
             return
@@ -128,51 +136,58 @@ class Monitor:
             joints = np.flatnonzero(self.feeling.flags & f.HURT).tolist()
         return sorted(joints, key=lambda joint: joint != self.sorest)
 
-    def status(self) -> Status:
-        """Say how the robot is. "No pain" takes a fresh sample from a sensor that is ready."""
-        now, feeling = self._clock(), self.feeling
-        if now - self._robot_at > SILENT:
-            return Status(
-                "unknown", "The robot has stopped", f"Nothing is heard of it. {_WILL_RECOVER}"
-            )
-        if now - self._sensor_at > SILENT:
-            detail = f"Nothing can tell whether the robot is in pain. {_WILL_RECOVER}"
-            return Status("unknown", "The pain sensor has stopped", detail)
-        if self.mode in ("paused", "resetting"):
-            return Status("busy", self.mode.capitalize(), _sentence(self.mode_detail))
-        if self.sensor == "fault" or (feeling and feeling.status == "fault"):
-            return Status("unknown", "The pain sensor has a fault", _sentence(self.sensor_detail))
-        if feeling is None or now - self._felt_at > STALE:
-            return Status("unknown", "No fresh readings", "Waiting for the next sample.")
-        if hurting := self.hurting():
-            count = f" {len(hurting)} joints hurt." if len(hurting) > 1 else ""
-            return Status(
-                "pain", f"Pain in {self.joints[hurting[0]]}", _sentence(self._why) + count
-            )
-        if self.mode == "safe":
-            return Status("busy", "Stopped in its safe state", _sentence(self.mode_detail))
-        if feeling.status == "calibrating":
-            detail = _sentence(self.sensor_detail) or "Moving at random to learn its normal loads."
-            return Status("busy", "Calibrating", detail)
-        if feeling.summary & f.TOUCH:
-            return Status("touch", "Touched", "Every load is below its pain threshold.")
-        return Status("fine", "No pain", "Nothing is touching the robot.")
+    def _since(self, time: float) -> float:
+        return self._clock() - time
 
-    def control(self) -> Control:
-        """Say who moves the robot, and why."""
-        if self._clock() - self._robot_at > SILENT:
-            return Control(None, "Unknown", "the robot is silent")
-        if self.mode in ("paused", "resetting"):
-            return Control(None, "Nobody", f"the robot is {self.mode}")
-        if self.mode == "watching":
-            return Control(None, "Its own controller", "colbag only watches")
-        if self._clock() - self._decided_at > STALE:
-            return Control(None, "Unknown", "the action adjuster is silent")
-        source, reason = self._decision
-        return Control(source, self._names[source], reason)
+    @property
+    def starting(self) -> bool:
+        """Whether silence is to be expected, since the nodes may still be compiling."""
+        if self.sensor == "fault" and self.sensor_detail not in (f.STARTING, f.ENDED):
+            return False
+        never_decided = self.mode_detail == "not enabled yet" and self._decided_at == -math.inf
+        return self.sensor_detail == f.STARTING or self.mode_detail == "starting" or never_decided
 
+    @property
+    def seconds_in_step(self) -> float:
+        """Since the pain sensor last changed its status."""
+        return self._since(self._step_at)
 
-def _sentence(text: str) -> str:
-    """A first word that may be a topic's or a joint's name keeps its case."""
-    first = text.partition(" ")[0]
-    return text and f"{text[0].upper() if first.isalpha() else text[0]}{text[1:].rstrip('.')}."
+    @property
+    def robot_is_gone(self) -> bool:
+        return self._since(self._robot_at) > SILENT
+
+    @property
+    def sensor_is_gone(self) -> bool:
+        return self._since(self._sensor_at) > SILENT or self.sensor_detail == f.ENDED
+
+    @property
+    def feels(self) -> bool:
+        """Whether there is a fresh, sound sample."""
+        sound = self.feeling is not None and self.feeling.status != "fault"
+        return sound and self._since(self._felt_at) <= STALE
+
+    @property
+    def touched(self) -> bool:
+        return bool((self._touched_at > self._clock() - AFTERGLOW).any())
+
+    def feels_in(self, joints: Ints) -> bool:
+        """Whether any of these joints is touched or hurt by a load, in the last sample."""
+        feeling = self.feeling if self.feels or self.mode == "paused" else None
+        return feeling is not None and bool((feeling.flags[joints] & (f.TOUCH | f.PAIN)).any())
+
+    @property
+    def may_be_touched(self) -> bool:
+        return self.sensor == "ready" and self.mode in ("active", "safe")
+
+    @property
+    def hand(self) -> HandState | None:
+        return self._hand if self._since(self._hand_at) <= STALE else None
+
+    @property
+    def held(self) -> HandState | None:
+        """What a hand did to the simulated robot just now, for as long as its pain is on show."""
+        return self._held if self._since(self._held_at) < AFTERGLOW else None
+
+    @property
+    def decision(self) -> tuple[Source, str] | None:
+        return self._decision if self._since(self._decided_at) <= STALE else None

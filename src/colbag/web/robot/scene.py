@@ -3,17 +3,23 @@
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import viser
 from viser.transforms import SE3, SO3
 
 from colbag.numeric import Floats
+from colbag.robots.anatomy import Anatomy
 from colbag.robots.model import MOVING, Joint, RobotModel
+from colbag.web.robot.dragging import Drag, Point, as_point, towards
+from colbag.web.robot.props import UNLIT, WORLD, Ball, Props
 from colbag.web.robot.shapes import Shape, link_shapes
 
-LONGEST_STILL_DRAG = 10.0  # s; a page that freezes in a drag never says that it has let go
+if TYPE_CHECKING:
+    from colbag.robots.shapes import Surface
+
+LONGEST_SILENT_DRAG = 10.0  # s; a page that freezes in a drag never says that it has let go
 
 _AMBER, _RED, _UNKNOWN = (1.0, 0.68, 0.1), (1.0, 0.1, 0.12), (0.36, 0.39, 0.45)
 _TINT_FROM = 0.25  # of the threshold; sensor noise stays below
@@ -24,22 +30,7 @@ _GREYED = -1
 _LEAST_TURN, _LEAST_SHIFT = 0.004, 0.0005  # rad, m
 _FIELD_OF_VIEW = 0.6  # rad
 _CAMERA = np.array([2.0, 0.6, 0.5])  # from the robot's middle, in sizes of the robot
-
-_TARGET, _OBSTACLE = (70, 210, 130), (150, 160, 180)
-_TARGET_RADIUS = 0.03  # in sizes of the robot
-_MAX_OBSTACLES = 16
-
-Point = tuple[float, float, float]
-Ball = tuple[Point, float]
-
-
-class Drag(NamedTuple):
-    """A ``point`` in a link's frame, and the place in the world that it is pulled to."""
-
-    link: str
-    point: Point
-    target: Point
-    time: float
+_LEASH = 0.15  # sizes of the robot that it may stray from the middle of the picture
 
 
 class _Axle:
@@ -62,22 +53,36 @@ class _Axle:
 
 
 class RobotScene:
-    """``joints`` are the driven ones. Each colours the links that it is the last to move."""
+    """Each driven joint colours the links that it is the last to move.
+
+    Without an ``anatomy``, the robot only stands there.
+    """
 
     def __init__(
-        self, server: viser.ViserServer, model: RobotModel, joints: Sequence[str], draggable: bool
+        self,
+        server: viser.ViserServer,
+        model: RobotModel,
+        anatomy: Anatomy | None = None,
+        surface: "Surface | None" = None,
+        draggable: bool = False,
     ) -> None:
         self._server, self._model = server, model
+        joints = anatomy.joints.names if anatomy else ()
+        self._pupil = anatomy.arms[0] if anatomy and anatomy.arms else None
         self._drag: Drag | None = None
+        self._held_at = 0.0
+        self._goal: Floats | None = None
+        self._led_from: Floats | None = None  # where the tip was, if the drag leads it to the goal
         self._frames: dict[str, viser.FrameHandle] = {}
         self._axles: list[tuple[int, _Axle]] = []
         self._meshes: list[list[tuple[viser.MeshHandle, Shape]]] = [[] for _ in joints]
         self._halos: dict[int, viser.IcosphereHandle] = {}
         self._tints = np.zeros(len(joints), int)
-        self._balls: list[Ball] = []
         shapes = link_shapes(model)
         server.scene.reset()
+        self._world = server.scene.add_frame(WORLD, show_axes=False)
         self._size = size = self._set_stage(shapes)
+        self._floor.visible = surface is None or (anatomy is not None and anatomy.floating)
         index = {name: j for j, name in enumerate(joints)}
         for link in model.links:
             frame = self._add_frame(link)
@@ -92,7 +97,8 @@ class RobotScene:
                 if owner is not None:
                     self._meshes[owner].append((mesh, shape))
                     if draggable:
-                        mesh.on_drag("left")(partial(self._on_drag, link))
+                        mesh.on_drag("left")(partial(self._on_drag, link, owner))
+        self.props = anatomy and Props(server.scene, self._frames, size, anatomy, surface)
 
     def _set_stage(self, shapes: dict[str, list[Shape]]) -> float:
         """Lay the floor, aim the camera, and return the robot's size."""
@@ -102,10 +108,10 @@ class RobotScene:
             points += [shape.vertices @ pose[:3, :3].T + pose[:3, 3] for shape in own]
         low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
         size, middle = max(float((high - low).max()), 0.05), (low + high) / 2
-        self._server.scene.add_grid(
+        self._floor = self._server.scene.add_grid(
             "/floor",
-            3 * size,
-            3 * size,
+            4 * size,
+            4 * size,
             cell_size=size / 8,
             section_size=size / 2,
             cell_color=(58, 68, 86),
@@ -124,7 +130,7 @@ class RobotScene:
         return size
 
     def _add_frame(self, link: str) -> viser.FrameHandle:
-        links, path, pose = self._model.links, "", SE3.identity()
+        links, path, pose = self._model.links, WORLD, SE3.identity()
         if joint := self._model.tree.get(link):
             path = self._frames[joint.parent].name
             pose = SE3.from_matrix(np.linalg.solve(links[joint.parent].pose, links[link].pose))
@@ -143,8 +149,7 @@ class RobotScene:
             shape.faces,
             color=_tinted(shape.colour, 0),
             flat_shading=shape.faceted,
-            cast_shadow=False,
-            receive_shadow=False,
+            **UNLIT,
         )
 
     def _add_halo(self, frame: viser.FrameHandle, size: float) -> viser.IcosphereHandle:
@@ -153,9 +158,8 @@ class RobotScene:
             0.075 * size,
             _tinted(_RED, 0),
             opacity=0.3,
-            cast_shadow=False,
-            receive_shadow=False,
             visible=False,
+            **UNLIT,
         )
 
     def pose(self, position: Floats) -> None:
@@ -170,24 +174,22 @@ class RobotScene:
             root.position = np.array(position)
         if np.abs(root.wxyz - wxyz).max() > _LEAST_TURN / 2:
             root.wxyz = np.array(wxyz)
+        self._follow(np.array([position[0], position[1], 0.0]))
+
+    def _follow(self, spot: Floats) -> None:
+        """Move the world under the camera, which leaves the user free to turn and zoom."""
+        strayed = spot + self._world.position
+        slack = float(np.linalg.norm(strayed)) - _LEASH * self._size
+        if slack > _LEAST_SHIFT:
+            shift = self._world.position - strayed * slack / np.linalg.norm(strayed)
+            self._world.position = shift
+            self._floor.position = (*shift[:2] % self._floor.section_size, self._floor.position[2])
 
     def show_goal(self, target: Point, obstacles: Sequence[Ball]) -> None:
-        """Show where a teacher wants the hand, and each ball in its way: centre and radius."""
-        balls = [(target, _TARGET_RADIUS * self._size), *obstacles[:_MAX_OBSTACLES]]
-        if balls == self._balls:
-            return
-        for number in range(len(self._balls)):
-            self._server.scene.remove_by_name(f"/ball{number}")
-        self._balls = balls
-        for number, (centre, radius) in enumerate(balls):
-            self._server.scene.add_icosphere(
-                f"/ball{number}",
-                radius,
-                _OBSTACLE if number else _TARGET,
-                position=centre,
-                cast_shadow=False,
-                receive_shadow=False,
-            )
+        """Show where a teacher wants the first hand. A drag of that arm can now reach it."""
+        if self.props:
+            self._goal = np.array(target)
+            self.props.show_goal(target, obstacles)
 
     def colour(self, strain: Floats | None, hurting: Sequence[int] = ()) -> None:
         """Turn joints amber as their load nears the threshold, red in pain, and grey if unknown."""
@@ -205,19 +207,34 @@ class RobotScene:
     @property
     def drag(self) -> Drag | None:
         """What the user holds now."""
-        drag = self._drag
-        return drag if drag and time.monotonic() - drag.time < LONGEST_STILL_DRAG else None
+        return self._drag if time.monotonic() - self._held_at < LONGEST_SILENT_DRAG else None
 
-    async def _on_drag(self, link: str, event: viser.SceneNodeDragEvent[Any]) -> None:
+    def keep_hold(self) -> None:
+        """Hear that the user still holds on, although the pointer may rest."""
+        self._held_at = time.monotonic()
+
+    async def _on_drag(self, link: str, joint: int, event: viser.SceneNodeDragEvent[Any]) -> None:
         """Runs on viser's thread, and as a coroutine in the order of the events."""
-        held, target = self._drag, event.end_position
-        if event.phase == "end" or not np.isfinite([*event.start_position, *target]).all():
+        shift = self._world.position
+        grabbed, pointer = np.array([event.start_position, event.end_position]) - shift
+        if event.phase == "end" or not np.isfinite([grabbed, pointer]).all():
             self._drag = None
-        elif event.phase == "start":
-            x, y, z = (self.world_pose(link).inverse() @ np.array(event.start_position)).tolist()
-            self._drag = Drag(link, (x, y, z), target, time.monotonic())
-        elif held and held.link == link:
-            self._drag = held._replace(target=target, time=time.monotonic())
+            return
+        held = self._take_hold(link, joint, grabbed) if event.phase == "start" else self._drag
+        if self._led_from is not None and self._goal is not None:
+            eye, look_at = event.client.camera.position - shift, event.client.camera.look_at - shift
+            pointer = towards(pointer, self._led_from, self._goal, eye, look_at)
+        self._drag = held and held._replace(target=as_point(pointer))
+        self.keep_hold()
+
+    def _take_hold(self, link: str, joint: int, grabbed: Floats) -> Drag:
+        """In a lesson, any part of the arm stands for its tip, since that must reach the goal."""
+        arm, self._led_from = self._pupil, None
+        if self.props and arm and self._goal is not None and joint in arm.joints:
+            link = arm.link
+            self._led_from = grabbed = np.array(self.world_pose(link) @ self.props.tip(arm), float)
+        point = np.array(self.world_pose(link).inverse() @ grabbed, float)
+        return Drag(link, as_point(point), as_point(grabbed))
 
     def world_pose(self, link: str) -> SE3:
         """Return where a link is drawn."""

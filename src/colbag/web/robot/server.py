@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from unittest.mock import patch
 
 import msgspec
@@ -43,7 +43,8 @@ _SCENE_POLICY = (
 _QUIET = logging.getLogger(__name__)
 _QUIET.setLevel(logging.CRITICAL)  # websockets logs a traceback for each visitor who leaves early
 
-Command = Literal["pause", "resume", "reset", "push", "calibrate", "stop"]
+Command = Literal["pause", "resume", "reset", "push", "calibrate", "stop", "try"]
+_Share = Annotated[float, msgspec.Meta(ge=-1, le=1)]
 _Handler = Callable[[ServerConnection], Awaitable[None]]
 
 
@@ -55,6 +56,14 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     revision: int = -1
     """That of the Q-tables and joint names which the page has."""
     command: Command | None = None
+    sensitivity: float | None = None
+    hand: bool | None = None
+    walk: tuple[_Share, _Share] | None = None
+    """Forward and to the left. The robot stops by itself when these no longer come."""
+    pressed: bool = False
+    """Whether the pointer is down in the scene."""
+    incident: str | None = None
+    """The key of one to plot."""
 
 
 class _Viser(viser.ViserServer):
@@ -164,8 +173,7 @@ def _read_files() -> dict[str, tuple[str, bytes]]:
     return {
         "/": ("html", (_STATIC / "index.html").read_bytes()),
         "/page.css": ("css", (_STATIC / "page.css").read_bytes()),
-        "/page.js": ("javascript", (_STATIC / "page.js").read_bytes()),
-        "/plot.js": ("javascript", (_STATIC / "plot.js").read_bytes()),
+        **{f"/{path.name}": ("javascript", path.read_bytes()) for path in _STATIC.glob("*.js")},
         _SCENE: ("html", before + style + end + after),
     }
 

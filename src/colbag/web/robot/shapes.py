@@ -11,7 +11,6 @@ import trimesh
 from colbag.errors import ColbagError
 from colbag.numeric import Floats, Ints
 from colbag.robots.model import RobotModel, numbers, origin_of
-from colbag.robots.shapes import read_mesh
 from colbag.robots.urdf import parse_xml
 
 _GREY = "0.8 0.82 0.85 1"
@@ -74,7 +73,25 @@ def _mesh(geometry: Element, owner: str) -> Any:
         return _trimesh.graph.smooth_shade(_trimesh.creation.cylinder(radius, length, sections=24))
     if geometry.tag != "mesh":
         raise ValueError(f"{owner}: this <{geometry.tag}> is no shape")
+    from colbag.robots.shapes import read_mesh  # loads the compiler, which takes half a second
+
     return read_mesh(geometry, owner)
+
+
+def glove(length: float) -> tuple[Floats, Ints]:
+    """Return the vertices and faces of an open hand, whose palm pushes the origin along x."""
+
+    def limb(start: tuple[float, ...], end: tuple[float, ...], radius: float) -> list[Any]:
+        tip = _trimesh.creation.icosphere(1, radius).apply_translation(end)
+        return [_trimesh.creation.cylinder(radius, segment=[start, end], sections=12), tip]
+
+    parts = [_trimesh.creation.icosphere(2).apply_scale((0.17, 0.42, 0.45))]
+    for side, height in ((-0.28, 0.75), (-0.095, 0.9), (0.095, 0.95), (0.28, 0.87)):
+        parts += limb((0, side, 0.1), (0.08, 1.25 * side, height), 0.095)
+    parts += limb((0, 0.2, -0.2), (0.15, 0.66, 0.2), 0.11)
+    parts += limb((-0.05, 0, -0.25), (-0.9, 0, -0.6), 0.21)
+    mesh = _trimesh.util.concatenate(parts).apply_translation((-0.42, 0, 0)).apply_scale(length)
+    return mesh.vertices, mesh.faces
 
 
 def _bones(model: RobotModel, name: str) -> list[Shape]:

@@ -11,7 +11,7 @@ export function roundUp(value) {
   return unit * TOPS.find((top) => top * unit >= value * 0.999);
 }
 
-export function drawPlot(canvas, series, { low, high, seconds }) {
+export function drawPlot(canvas, series, { low, high, ends }) {
   const { clientWidth: width, clientHeight: height } = canvas;
   [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
   const pen = canvas.getContext("2d");
@@ -28,9 +28,9 @@ export function drawPlot(canvas, series, { low, high, seconds }) {
     pen.fillStyle = colourOf("faint");
     pen.fillText(Number(value.toPrecision(3)), x(0) - 6, y(value) + 4);
   }
-  pen.fillText("now", x(1), height - 2);
+  pen.fillText(ends[1], x(1), height - 2);
   pen.textAlign = "left";
-  pen.fillText(`${seconds} s ago`, x(0), height - 2);
+  pen.fillText(ends[0], x(0), height - 2);
 
   pen.lineWidth = 1.6;
   pen.lineJoin = "round";
