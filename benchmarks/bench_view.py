@@ -1,4 +1,4 @@
-"""What the robot view adds to the reflex's median latency, against no view at all."""
+"""The robot view: its first start, its features, and what it adds to the reflex's latency."""
 
 import math
 import select
@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import view_features
+import view_start
 from geometry_msgs.msg import PoseStamped
 from harness import at_most, reported
 from reflex_latency import Pusher, separate_processes, store_calibration
@@ -132,10 +134,15 @@ def _measure(kind, rounds, samples):
 
 
 def quick(data):
+    yield from view_start.until_ready()
+    yield from view_features.frames()
+    yield from view_features.incidents()
+    yield from view_features.orders()
     yield from _measure("sockets", rounds=3, samples=100)
 
 
 def long(data):
     """The machine's speed drifts from second to second, so many short rounds tell the most."""
+    yield from view_start.until_drawn()
     yield from _measure("sockets", rounds=50, samples=100)
     yield from _measure("chromium", rounds=25, samples=100)

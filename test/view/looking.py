@@ -1,10 +1,13 @@
 """Find things on the page as a person does: by their look."""
 
 import io
+import re
 
 import numpy as np
 from PIL import Image
 
+FALSE_ALARM = re.compile("fault|stopped|lost|safe state", re.IGNORECASE)
+"""Matches the words that a healthy robot's page must never show."""
 RECORD = """() => {
   window.seen = new Set();
   const note = () => seen.add(headline.textContent).add(who.textContent);

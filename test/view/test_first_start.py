@@ -1,12 +1,11 @@
 """``colbag humanoid`` with nothing compiled yet."""
 
 import os
-import re
 import sys
 
 import pytest
 from playwright.sync_api import expect
-from view.looking import RECORD
+from view.looking import FALSE_ALARM, RECORD
 from view.panel import printed_address, replayed
 
 COMPILING_MS = 900_000  # a minute of one processor, on a computer that may be very busy
@@ -32,6 +31,6 @@ def test_it_shows_the_robot_and_its_progress_and_never_a_fault(
     expect(page.locator("#events li").first).to_be_attached()
     seen = page.evaluate("[...seen]")
     assert "Starting" in seen
-    assert not [words for words in seen if re.search("fault|stopped|lost|safe", words, re.I)]
+    assert not list(filter(FALSE_ALARM.search, seen))
     assert any(cache.rglob("*.nbc"))
     assert not page.errors

@@ -145,8 +145,8 @@ class RobotView:
             self._asked_at = time.monotonic()
             self._pass_on(question)
             reply(msgspec.json.encode(self._answer(question)))
-        if self.scene and self.watched:
-            self._draw(self.scene)
+        if self.watched:
+            self.draw()
 
     def _pass_on(self, question: Question) -> None:
         if question.command and self.commands.get(question.command):
@@ -160,8 +160,10 @@ class RobotView:
         if self.scene and question.pressed:
             self.scene.keep_hold()
 
-    def _draw(self, scene: RobotScene) -> None:
-        monitor, feeling = self.monitor, self.monitor.feeling
+    def draw(self) -> None:
+        scene, monitor, feeling = self.scene, self.monitor, self.monitor.feeling
+        if scene is None:
+            return
         if feeling:
             scene.pose(feeling.position)
         if monitor.starting or self._anatomy is None:
