@@ -124,6 +124,13 @@ def test_a_reset_and_a_fall_are_no_faults():
         assert watch.headline == "Resetting"
 
 
+def test_a_stumble_says_how_to_walk_on():
+    watch = Watch(simulated=True, task="walk")
+    watch.monitor.hear_decision("stumble", "a foot has hit something")
+    watch.feel()
+    assert (watch.who, "Let it stand" in watch.status.next) == ("Stumble reflex", True)
+
+
 def test_pain_from_the_simulated_hand_is_explained():
     watch = Watch(simulated=True)
     watch.monitor.hear_hand(HandState("shoving", False, "foot", force=(5, 0, 0)))

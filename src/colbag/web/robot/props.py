@@ -22,8 +22,8 @@ Colour = tuple[int, int, int]
 
 WORLD = "/world"
 UNLIT: dict[str, Any] = {"cast_shadow": False, "receive_shadow": False}  # costly without a GPU
-# The page's legend has the same colours.
-_HAND, _FORCE, _PLACE, _FOOT = (199, 155, 255), (255, 224, 102), (255, 122, 61), (62, 207, 142)
+# The page's legend matches these colours, as they look when lit.
+_HAND, _FORCE, _PLACE, _FOOT = (199, 155, 255), (255, 180, 10), (255, 122, 61), (62, 207, 142)
 _TARGET, _OBSTACLE = (70, 210, 130), (150, 160, 180)
 _MARK, _TABLE = (255, 255, 255), (122, 98, 74)
 _MOST_BALLS = 17
@@ -111,7 +111,7 @@ class Props:
             strength = float(np.linalg.norm(force))
             arrow.visible = strength > 0
             if strength > 0:
-                length = 0.08 * self._size + arm.reach * min(strength / arm.weight, 2.0) / 2
+                length = 0.08 * self._size + arm.reach * min(strength / arm.weight, 2.0) / 4
                 points = np.array([[np.zeros(3), force * length / strength]])
                 if np.abs(points - arrow.points).max() > _LEAST_CHANGE * self._size:
                     arrow.points = points

@@ -29,8 +29,9 @@ _GREYED = -1
 # The browser draws only after a change, so changes too small to see are held back.
 _LEAST_TURN, _LEAST_SHIFT = 0.004, 0.0005  # rad, m
 _FIELD_OF_VIEW = 0.6  # rad
-_CAMERA = np.array([2.0, 0.6, 0.5])  # from the robot's middle, in sizes of the robot
-_LEASH = 0.15  # sizes of the robot that it may stray from the middle of the picture
+# The camera's place from the robot's middle, in sizes of the robot.
+_FROM_THE_FRONT, _FROM_THE_SIDE = np.array([2.0, 0.6, 0.5]), np.array([1.1, 2.0, 0.8])
+_LEASH = 0.08  # sizes of the robot that it may stray from the middle of the picture
 
 
 class _Axle:
@@ -123,9 +124,11 @@ class RobotScene:
         )
         self._server.scene.configure_default_lights(cast_shadow=False)  # costly without a GPU
         cameras: list[Any] = [client.camera for client in self._server.get_clients().values()]
+        length, width, _ = high - low  # an arm that points at the camera would hide itself
+        viewpoint = _FROM_THE_SIDE if length > 2 * width else _FROM_THE_FRONT
         for camera in (self._server.initial_camera, *cameras):
             camera.fov = _FIELD_OF_VIEW
-            camera.position = middle + size * _CAMERA
+            camera.position = middle + size * viewpoint
             camera.look_at = middle
         return size
 

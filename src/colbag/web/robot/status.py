@@ -25,6 +25,7 @@ _TASKS = {"external": "Your controller", "walk": "Walking"}
 _OVERDUE = 180.0  # s in one step of the start; compiling takes a minute on a slow computer
 _LOOK = "Look at the terminal for the cause. This page resumes when it is back."
 _CLEAR = "Support the robot and clear the space around it"
+_STAND = "It has stumbled. Let it stand for a moment, then walk on."
 _ENABLE, _CALIBRATE = "robot/enable", "pain/calibrate"
 
 
@@ -164,9 +165,15 @@ def _hands_doing(robot: Monitor) -> str:
     return f"The simulated hand is {hand.doing} {hand.link}."
 
 
+def _stumbles(robot: Monitor) -> bool:
+    return robot.decision is not None and robot.decision[0] == "stumble"
+
+
 def _in_pain(robot: Monitor) -> str:
     if robot.held and not robot.held.by_user and robot.task == "learner":
         return "It does so on purpose, for the reflex to learn. You can switch the hand off."
+    if _stumbles(robot):
+        return _STAND
     if robot.lesson and robot.held and robot.held.by_user:
         return "Lead the hand round the grey ball, not through it."
     if "hot" in robot.pain_cause:
@@ -180,7 +187,7 @@ def _suggestion(robot: Monitor) -> str:
     if robot.lesson:
         return _in_lesson(robot.lesson, robot)
     if robot.task == "walk":
-        return "Hold an arrow, on the page or the keyboard, to walk."
+        return _STAND if _stumbles(robot) else "Hold an arrow, here or on the keyboard, to walk."
     return "Drag an arm: a little to guide it, far to hurt it."
 
 

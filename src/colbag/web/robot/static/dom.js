@@ -4,10 +4,14 @@ const shown = new Map();
 
 export const element = (id) => document.getElementById(id);
 
-/** Return text in pieces, so that a long name wraps after an underscore and not in mid-word. */
-function wrapping(text) {
-  return text.split(/(?<=[_/])/).flatMap((piece) => [piece, document.createElement("wbr")]);
+/** A name stays on one line if it can, and else wraps after an underscore, not in mid-word. */
+function name(word) {
+  const whole = Object.assign(document.createElement("bdi"), { className: "name" });
+  for (const piece of word.split(/(?<=_)/)) whole.append(piece, document.createElement("wbr"));
+  return whole;
 }
+
+const wrapping = (text) => text.split(/(\S*_\S*)/).map((part, k) => (k % 2 ? name(part) : part));
 
 export function make(tag, text = "", className = "") {
   const made = Object.assign(document.createElement(tag), { className });

@@ -48,5 +48,7 @@ export function showIncident({ key, start, end, joints, problem }) {
   const high = roundUp(Math.max(1.2, ...lines.flatMap((line) => line.values)));
   const limit = { values: [1, 1], colour: "pain", dashed: true };
   const ends = [`${(-start).toFixed(1)} s before`, `${end.toFixed(1)} s after`];
-  drawPlot(element("incident-plot"), [limit, ...lines.reverse()], { low: 0, high, ends });
+  const series = [limit, ...lines.reverse()];
+  window.onresize = () => drawPlot(element("incident-plot"), series, { low: 0, high, ends });
+  window.onresize();
 }
