@@ -28,6 +28,7 @@ def started(*options, fresh=False):
         words = (sys.executable, "-m", "colbag", "humanoid", "--config", config, *options)
         program = programs.start(*words, env=os.environ | empty)
         yield psutil.Process(program.process.pid), printed_address(program)
+        program.stop()  # once killed, its black box would write to the folder as that is deleted
 
 
 def _processor_seconds(process):
@@ -41,13 +42,13 @@ def until_ready():
     with started(fresh=True) as (process, address), open_socket(address) as panel:
         with open_scene(address) as scene:
             next(message for message in scene_messages(scene) if message["type"] == "MeshMessage")
-        sent, spent = time.monotonic() - began, _processor_seconds(process)
+        yield at_most("first start: robot sent to the page, s", time.monotonic() - began, 3)
+        view = next(one for one in process.children() if "robot_view" in " ".join(one.cmdline()))
+        yield reported("first start: by then, the view's processor s", _processor_seconds(view))
         while "No pain" not in headlines:
             assert time.monotonic() < began + _PATIENCE, headlines
             headlines.add(ask(panel)["status"]["headline"])
             time.sleep(ASK_EVERY)
-        yield at_most("first start: robot sent to the page, s", sent, 3)
-        yield reported("first start: robot sent to the page, processor s", spent)
         yield at_most("first start: ready, s", time.monotonic() - began, 10)
         yield reported("first start: ready, processor s", _processor_seconds(process))
     yield at_most("first start: false alarms", len(list(filter(FALSE_ALARM.search, headlines))), 0)
