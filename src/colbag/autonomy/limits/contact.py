@@ -36,6 +36,10 @@ _STILL = 0.15  # rad/s, below which a lead is all load and no speed
 _FASTEST = 3.5  # rad/s of giving way
 _TRYING_SPEED = 0.5  # rad/s against the load, if the pain learner asks for that
 _LOOKING_AHEAD = 0.08  # rad
+# For a robot that stands.
+_LATELY = 0.15  # s
+_SUDDEN, _CREEPING = 0.42, 0.52  # the load of late, as a share of that which begins to hurt
+_PROBING_SPEED, _PROBING_TIME = 0.4, 0.2  # rad/s and s, for a load that has crept up
 
 _JOINT = np.dtype(
     [
@@ -57,6 +61,8 @@ _JOINT = np.dtype(
         ("spent", float),  # rad given way since the load last fell
         ("borne", float),  # a load that giving way did not lower, or 0
         ("free_for", float),  # s
+        ("late_load", float),  # signed, and low-passed
+        ("wariness", float),  # from 0 to 1: that the load is a pull, which giving way cannot end
         ("is_gripper", bool),
         ("is_leg", bool),
     ],
@@ -67,8 +73,9 @@ _JOINT = np.dtype(
 class ContactLimit:
     """Balance outranks giving way.
 
-    Legs are never limited. And a load that does not fall tips a standing robot the more, the
-    further it gives way. So once one of its joints bears such a load, all of them do.
+    Legs are never limited. A pull tips a standing robot the more, the further it gives way, and
+    a loaded servo may lack the strength to come back. So it only probes a load that has crept up,
+    and once one of its joints bears a load that does not fall, all of them do.
     """
 
     def __init__(self, anatomy: Anatomy, settings: AdjusterSettings) -> None:
@@ -158,9 +165,10 @@ def _observe(
 ) -> tuple[int, int, int]:
     """Return how many joints are limited, how many give way, and how many bear a load."""
     limited = giving_way = bearing = 0
-    braces = False
+    braces, wariness = False, 0.0
     for j in range(len(joints)):
         braces |= stands and joints[j].borne > joints[j].press and not joints[j].is_gripper
+        wariness = max(wariness, joints[j].wariness * abs(joints[j].way))
     for j in range(len(joints)):
         joint = joints[j]
         at, last = position[j] / joint.radian, last_goal[j] / joint.radian
@@ -169,13 +177,9 @@ def _observe(
         joint.speed += (moved / step - joint.speed) * min(step / 0.025, 1.0)
         _learn_compliance(joint, last - at, weight[j] - external[j], step)
         if _needs_limit(joint, flags[j], external[j], hurts) and joint.way * external[j] <= 0:
-            joint.way, joint.base, joint.first_goal = (
-                np.sign(external[j]),
-                at,
-                last,
-            )
-            joint.trim = joint.spent = joint.borne = joint.free_for = 0.0
-            joint.first_position, joint.unrelieved, joint.unrelieved_for = at, 0.0, 0.0
+            _begin(joint, external[j], last)
+            joint.wariness = stands * max(joint.wariness, wariness)
+        joint.late_load += (external[j] - joint.late_load) * min(step / _LATELY, 1.0)
         if joint.way:
             load = joint.way * external[j]
             _follow(joint, load, moved, relief[j] if flags[j] & HURT else np.nan, step)
@@ -191,6 +195,16 @@ def _observe(
         else:
             joint.spent = joint.borne = 0.0
     return limited, giving_way, bearing
+
+
+@compiled
+def _begin(joint: Any, load: float, last_goal: float) -> None:
+    joint.way, joint.first_goal = np.sign(load), last_goal
+    joint.base = joint.first_position = joint.position
+    joint.trim = joint.spent = joint.borne = joint.free_for = 0.0
+    joint.unrelieved = joint.unrelieved_for = 0.0
+    crept = joint.late_load / load if load else 0.0
+    joint.wariness = min(max((crept - _SUDDEN) / (_CREEPING - _SUDDEN), 0.0), 1.0)
 
 
 @compiled
@@ -255,7 +269,8 @@ def _spend(joint: Any, load: float, moved: float, step: float) -> None:
     if load <= max(_RELIEF * joint.unrelieved, joint.press * (1 + _TOLERANCE)):
         joint.unrelieved, joint.unrelieved_for = load, 0.0
         joint.spent = min(joint.spent, joint.budget / 3) * (load > joint.press)
-    if joint.spent > _SPENT * joint.budget or joint.unrelieved_for > _LONGEST_TRY:
+    longest = _PROBING_TIME / max(joint.wariness, _PROBING_TIME / _LONGEST_TRY)
+    if joint.spent > _SPENT * joint.budget or joint.unrelieved_for > longest:
         joint.borne, joint.trim, joint.unrelieved_for = load, 0.0, 0.0
 
 
@@ -268,7 +283,10 @@ def _set_bound(joint: Any, weight: float, last_goal: float, step: float) -> None
     bound = joint.way * joint.base + compliance * (joint.way * weight - max(press, 0.0))
     bound += max(compliance, _USUAL_COMPLIANCE) * max(-press, 0.0)  # a stiff servo pulls away too
     ahead = max(joint.way * (last_goal - joint.position), 0.0)
-    speed = min(_FASTEST, _BRAKING * max(joint.budget - joint.spent - ahead, 0.0))
-    fastest = max(joint.way * last_goal + speed * step, joint.way * joint.position)
+    top_speed = _FASTEST + joint.wariness * (_PROBING_SPEED - _FASTEST)
+    speed = min(top_speed, _BRAKING * max(joint.budget - joint.spent - ahead, 0.0))
+    # Going soft at once ends a press, but lets a pull carry the joint off.
+    unpressed = joint.position + joint.wariness * (last_goal - joint.position)
+    fastest = max(joint.way * last_goal + speed * step, joint.way * unpressed)
     bound = min(bound, joint.way * joint.first_goal if joint.borne else fastest)
     joint.bound = joint.way * bound
