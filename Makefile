@@ -74,5 +74,5 @@ $(VENV)/.all: $(VENV)/.run requirements-dev.txt
 	@touch $@
 
 $(VENV)/.bench: $(VENV)/.all
-	$(PIP) stable-baselines3
+	$(PIP) stable-baselines3 placo
 	@touch $@

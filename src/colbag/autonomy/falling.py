@@ -1,4 +1,4 @@
-"""Take over in a fall: fold, go soft, and keep the head off the ground.
+"""Take over in a fall: go soft, and keep the head off the ground.
 
 A servo pushes in proportion to its goal's lead over its position. So a goal that follows the
 position makes any position servo soft, through any driver, and a small lead is a small torque.
@@ -9,35 +9,26 @@ import numpy as np
 from colbag.numeric import Floats
 from colbag.pain.feeling import Feeling
 from colbag.robots.anatomy import Anatomy, head_links
-from colbag.robots.biped import Biped
-from colbag.robots.kinematics import Kinematics
+from colbag.robots.biped import ANKLE_PITCH, KNEE, Biped
 
-# Leads in rad, for a fall forwards, backwards and sideways. Found by a search in simulation.
-_LEGS = np.array([[0.03, 0.03, -0.03], [-0.03, 0.03, -0.03], [-0.03, 0.03, 0.0]])
-"""Of hip pitch, knee and ankle pitch."""
-_LATE = np.zeros((3, 3))
-_HIP_ROLL = 0.0
-_ARMS = np.array([-0.03, -0.03, 0.0])  # forwards, for a joint with the whole arm as its lever
-_NECK = 0.4
-_NOD = np.array([-0.5, 0.5, 0.4])  # rad by which the head goes forwards
-_FOLDING_TIME = 0.2  # s
-_FARTHEST = 1.4  # rad
+# Leads in rad, from searches in simulation. Reaching out or crouching deeply strained gears more.
+_LEGS, _ARMS, _NECK = 0.06, 0.02, 0.45  # the most with which each holds its pose
+_KNEES = 0.15  # fold in a fall to the side
+_ANKLES = 0.4  # stretch in a fall forwards, so that the toes do not catch the weight
+_FOLDING_TIME = 0.3  # s
+_NOD = (-0.6, 0.6, 0.3)  # rad by which the head goes down, in a fall forwards, backwards, sideways
 
 
 class FallReflex:
     def __init__(self, anatomy: Anatomy, legs: Biped | None) -> None:
-        self._legs, self._joints = legs, anatomy.joints
-        kinematics, model, names = Kinematics(anatomy), anatomy.model, anatomy.joints.names
-        self._reaching, self._nodding = np.zeros((2, len(names)))
-        for arm in anatomy.arms:
-            levers = kinematics.point(anatomy.rest, arm.link, arm.tip)[1][arm.joints, 0]
-            self._reaching[arm.joints] = levers / arm.reach
+        self._legs, self._joints, names = legs, anatomy.joints, anatomy.joints.names
+        self._spring, self._nodding = np.full(len(names), _ARMS), np.zeros(len(names))
+        self._spring[anatomy.legs], self._grippers = _LEGS, anatomy.grippers
         head = head_links(anatomy)
-        neck = [joint for joint in model.actuated if joint.child in head and joint.name in names]
-        self._neck = np.isin(names, [joint.name for joint in neck])
-        for joint in neck:
-            self._nodding[names.index(joint.name)] = round(joint.axis[1])
-        self._gripping = np.isin(np.arange(len(names)), anatomy.grippers)
+        for joint in anatomy.model.actuated:
+            if joint.child in head and joint.name in names:
+                j = names.index(joint.name)
+                self._spring[j], self._nodding[j] = _NECK, round(joint.axis[1])
         self._position, self.active = anatomy.rest, False
 
     def goal(self, feeling: Feeling, last_goal: Floats) -> Floats:
@@ -45,24 +36,25 @@ class FallReflex:
         position = feeling.position
         if not self.active:
             self._begin(feeling)
-        lead = self._lead if feeling.time - self._began < _FOLDING_TIME else self._late
-        lead = lead * (np.abs(position - self._start) < _FARTHEST)
-        lead = np.where(self._neck, np.clip(self._tucked - position, -_NECK, _NECK), lead)
-        moved, self._position = position - self._position, position  # it goes on until the next
-        return np.where(self._gripping, last_goal, position + moved * ~self._neck + lead)
+        lead = np.clip(self._pose - position, -self._spring, self._spring)
+        if feeling.time - self._began < _FOLDING_TIME:
+            lead = np.where(self._folding, self._folding, lead)
+            self._pose = np.where(self._folding, position, self._pose)
+        moved, self._position = position - self._position, position  # and goes on until the next
+        goal = position + moved * (self._spring < _NECK) + lead
+        goal[self._grippers] = last_goal[self._grippers]
+        return np.asarray(goal)
 
     def _begin(self, feeling: Feeling) -> None:
         assert feeling.fall
         x, y = np.array(feeling.fall[:2]) / max(np.hypot(*feeling.fall[:2]), 1e-9)
-        kinds = np.array([max(x, 0), max(-x, 0), y]) ** 2
-        self._lead = self._late = self._reaching * (kinds @ _ARMS)
+        shares = np.array([max(x, 0), max(-x, 0), y]) ** 2
+        self._folding: Floats = np.zeros(len(self._spring))
         if self._legs:
-            self._lead, self._late = (
-                self._legs.pose(np.tile([0.0, _HIP_ROLL * y, *kinds @ t, 0.0], (2, 1)), self._lead)
-                for t in (_LEGS, _LATE)
-            )
-        self._tucked = np.clip(
-            self._nodding * (kinds @ _NOD), self._joints.lower, self._joints.upper
-        )
-        self._began, self._start = feeling.time, feeling.position
-        self._position, self.active = feeling.position, True
+            angles = np.zeros((2, 6))
+            angles[:, ANKLE_PITCH], angles[:, KNEE] = _ANKLES * shares[0], _KNEES * shares[2]
+            # A fold that is weaker than the spring is left to the spring.
+            self._folding = self._legs.pose(angles * (angles > _LEGS), self._folding)
+        tucked = np.clip(self._nodding * (shares @ _NOD), self._joints.lower, self._joints.upper)
+        self._pose = np.where(self._nodding, tucked, feeling.position)
+        self._began, self._position, self.active = feeling.time, feeling.position, True

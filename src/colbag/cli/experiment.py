@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", choices=EXPERIMENTS, metavar="NAME", help="one of those below")
     parser.add_argument("--full", action="store_true", help="the size that the docs report")
     parser.add_argument("--out", type=Path, metavar="DIR", help="write plots and CSV here")
-    parser.add_argument("--data", type=Path, metavar="DIR", help="data set, where one is needed")
+    parser.add_argument(
+        "--data", type=Path, metavar="PATH", help="a data set; for trials, a biped's URDF"
+    )
     parser.add_argument("--dask", metavar="ADDRESS", help="run seeds on this Dask scheduler")
     options.add_method(parser, default=None)
     options.add_seed(parser)

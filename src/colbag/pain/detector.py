@@ -15,6 +15,7 @@ from colbag.pain.feeling import Posture
 from colbag.pain.recording import Recording
 from colbag.pain.settings import PainSettings
 from colbag.pain.stages import Verdicts, judge_all, judge_live
+from colbag.pain.stance import HELD_UP_AFTER
 from colbag.robots.model import DEFAULT_SHUTDOWN_TEMPERATURE
 from colbag.robots.rigid_body import Vector, empty_tree
 
@@ -94,15 +95,11 @@ class Detector:
 
     @property
     def posture(self) -> Posture:
-        """As far as the joints tell."""
-        stance = self._stance
-        return (
-            "stepping"
-            if stance["stepping_for"]
-            else "held up"
-            if stance["unloaded"]
-            else "standing"
-        )
+        """As far as the joints tell. A push on an arm may unload the knees too."""
+        if self._stance["stepping_for"]:
+            return "stepping"
+        lifted = self._stance["unloaded_for"] > HELD_UP_AFTER
+        return "held up" if lifted and not self._state.robot["was_touched"] else "standing"
 
     def orient(self, up: Vector | None, off_feet: Posture | None) -> None:
         """Hear from an IMU which way is up for the root, and if the robot is off its feet, how."""

@@ -128,7 +128,7 @@ def _explain_legs(
 ) -> None:
     motion, leg_of, hanging = state.motion, state.leg_of, np.empty(len(carried))
     stepping = stance.find_lifted_feet(
-        state.feet, state.from_root, state.root_work, motion, hanging
+        state.feet, state.from_root, state.root_work, motion, hanging, state.stance[0].up
     )
     held = state.stance[0]
     planted = stance.is_planted(held, leg_of, flags, motion, carried, stepping, step)

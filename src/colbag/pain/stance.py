@@ -19,6 +19,7 @@ from colbag.robots.model import GRAVITY
 _LIFTED = 0.022  # of a leg's length, above the lowest foot; backlash and sag give half of that
 _SETTLED_AFTER = 1.0  # s of standing as in calibration
 _UNLOADED = 0.1  # share of the standing load, below which something else carries the robot
+HELD_UP_AFTER = 0.5  # s
 _STEPPING_LASTS = 0.4  # s; between two steps both feet are down
 
 FOOT = np.dtype(
@@ -42,7 +43,7 @@ STANCE = np.dtype(
         ("usual_force", float),  # on a swinging sole, in those weights
         ("unsettled_for", float),  # s
         ("stepping_for", float),  # s
-        ("unloaded", bool),
+        ("unloaded_for", float),  # s
         ("off_feet", bool),  # by the IMU
         ("grounded", bool),  # any part may carry it
     ],
@@ -52,7 +53,7 @@ STANCE = np.dtype(
 
 @compiled
 def find_lifted_feet(
-    feet: Any, tree: rb.Tree, work: Floats, motion: Floats, torque: Floats
+    feet: Any, tree: rb.Tree, work: Floats, motion: Floats, torque: Floats, imu_up: Floats
 ) -> bool:
     """Mark the feet that are above the lowest one's sole, and return whether any is.
 
@@ -68,9 +69,12 @@ def find_lifted_feet(
         lowest = k if sole[2] < soles[lowest, 2] else lowest
     up, any_lifted = rb.get(work, feet[lowest].body, rb.ROTATION + 6), False
     for k in range(len(feet)):
-        height = rb.dot(up, rb.get(soles, k, 0)) - rb.dot(up, rb.get(soles, lowest, 0))
-        feet[k].lifted = height > _LIFTED * abs(feet[k].sole[2])
-        any_lifted |= feet[k].lifted
+        above = rb.add(rb.get(soles, k, 0), rb.scale(rb.get(soles, lowest, 0), -1.0))
+        least = _LIFTED * abs(feet[k].sole[2])
+        any_lifted |= rb.dot(up, above) > least
+        # A robot that rocks on one sole may set the other one down early. NaN says nothing.
+        is_down = rb.dot((imu_up[0], imu_up[1], imu_up[2]), above) <= least
+        feet[k].lifted = rb.dot(up, above) > least and not is_down
     return any_lifted
 
 
@@ -105,7 +109,8 @@ def is_planted(
             unusual |= flags[j] & f.UNCOVERED != 0
             expected += carried[j] ** 2
             measured += carried[j] * motion[m.EFFORT, j]
-    stance.unloaded = measured < _UNLOADED * expected and not unusual
+    unloaded = measured < _UNLOADED * expected
+    stance.unloaded_for = stance.unloaded_for + step if unloaded and not unusual else 0.0
     left = max(stance.unsettled_for - step, 0.0)
-    stance.unsettled_for = _SETTLED_AFTER if unusual or stance.unloaded else left
+    stance.unsettled_for = _SETTLED_AFTER if unusual or unloaded else left
     return bool(stance.unsettled_for == 0)

@@ -1,8 +1,8 @@
 """Feel what a foot in the air runs into.
 
 Calibration never lifts a foot, so each leg servo's own friction and inertia are learned from the
-steps themselves. What is left of the leg's torques gives the level force on its sole. That hurts
-when it is well beyond the force of the steps before.
+steps themselves. What is left of the leg's torques gives the forward or backward force on its
+sole, as far as hip and knee agree. That hurts when it is well beyond the force of the steps before.
 """
 
 import math
@@ -16,11 +16,11 @@ from colbag.pain.judging import RELEASE
 from colbag.robots import rigid_body as rb
 
 # In weights of the robot.
-LEAST_KICK = 0.06
-FIRST_STEPS = 0.12  # what a step is expected to feel, before any has been taken
+_LEAST_KICK = 0.048
+FIRST_STEPS = 0.08  # what a step is expected to feel, before any has been taken
 _OVER_USUAL = 1.4
-_KEPT = 0.75  # share of the usual force that outlasts a gentler step
-_SIDEWAYS = 0.5  # how much a sideways force counts; the hips' sway is hard to tell from one
+_KEPT = 0.8  # share of the usual force that outlasts a gentler step
+_LONG_LEVER = 0.4  # share of the longest, from which a joint has a say
 _FEATURES = (m.DRY, m.ENCODER_VELOCITY, m.ENCODER_ACCELERATION)
 _RIDGE = (2.0, 2.0, 500.0)  # as if a few samples had shown nothing
 _MEMORY = 2000  # samples
@@ -63,18 +63,15 @@ def feel_foot(
         return
     jacobian = np.empty((len(external), 3))
     rb.locate(tree, work, foot.body, foot.sole.copy(), jacobian)
-    forward = sideways = forward_levers = sideways_levers = most = 0.0
+    longest = 0.0
     for j in range(len(external)):
-        if leg_of[j] == k:
-            x, y = jacobian[j, 0], jacobian[j, 1]
-            forward, forward_levers = forward + x * external[j], forward_levers + x * x
-            sideways, sideways_levers = sideways + y * external[j], sideways_levers + y * y
-            if abs(external[j]) * math.hypot(x, y) >= most:
-                most, foot.worst = abs(external[j]) * math.hypot(x, y), j
-    force = math.hypot(
-        forward / (forward_levers + 1e-9), _SIDEWAYS * sideways / (sideways_levers + 1e-9)
-    )
+        if leg_of[j] == k and abs(jacobian[j, 0]) > longest:
+            longest, foot.worst = abs(jacobian[j, 0]), j
+    way, force = np.sign(external[foot.worst] * jacobian[foot.worst, 0]), math.inf
+    for j in range(len(external)):  # a scuff on the floor mostly loads the knee alone
+        if leg_of[j] == k and abs(jacobian[j, 0]) >= _LONG_LEVER * longest:
+            force = min(force, max(way * external[j] / jacobian[j, 0], 0.0))
     lasting, foot.force = min(force / stance.weight, foot.force), force / stance.weight
-    kick = lasting / max(LEAST_KICK, _OVER_USUAL * stance.usual_force)
+    kick = lasting / max(_LEAST_KICK, _OVER_USUAL * stance.usual_force)
     foot.kick = max(kick, 1.0) if kick > (RELEASE if foot.kick else 1.0) else 0.0
     foot.peak, foot.has_struck = max(foot.peak, lasting), foot.has_struck or foot.kick > 0

@@ -10,17 +10,25 @@ from colbag.experiments.trials.arm import POSES
 from colbag.experiments.trials.methods import METHODS, Limit
 from colbag.experiments.trials.running import SCENARIOS, Subject, tightest_limit
 from colbag.experiments.trials.stage import OVERLOAD
+from colbag.robots.biped import Biped
 from colbag.robots.sim.simulator import installed_engines
 
 _CELL = ("robot", "engine", "scenario", "method")
-_SUMMED, _AVERAGED = ("falls", "failures"), ("tracking_error", "overload", "peak_force")
+_SUMMED, _AVERAGED = (
+    ("falls", "failures", "false_fall_warnings"),
+    ("tracking_error", "overload", "peak_force"),
+)
 
 
 def run_subject(subject: Subject, methods: list[str], limit: Limit, repeats: int) -> list[Row]:
     results = [
         (scenario, method, subject.trial(scenario, method, limit, repeat))
-        for scenario, method, repeat in product(SCENARIOS[subject.robot], methods, range(repeats))
+        for scenario, method, repeat in product(subject.scenarios, methods, range(repeats))
     ]
+    if "fall" in subject.scenarios and "default" in methods:
+        results += [
+            ("fall", "limp", subject.trial("fall", "limp", None, k)) for k in range(repeats)
+        ]
     if subject.robot == "so101" and "default" in methods:
         for repeat, start in enumerate(("zero", "folded", "upright")):
             results.append(
@@ -51,11 +59,15 @@ def summarise(trials: list[Row]) -> list[dict[str, Any]]:
 
 def run(plan: Plan) -> Report:
     methods = [m for m in METHODS if m not in ("paper", "default") or plan.method in (None, m)]
-    found = run_parallel(tightest_limit, [(robot,) for robot in SCENARIOS], "fixed limits")
-    limits = dict(zip(SCENARIOS, found, strict=True))
+    robots = list(SCENARIOS)
+    if plan.data:
+        Biped(Subject(str(plan.data)).anatomy)  # refuses any other robot now
+        robots.append(str(plan.data))
+    found = run_parallel(tightest_limit, [(robot,) for robot in robots], "fixed limits")
+    limits = dict(zip(robots, found, strict=True))
     jobs = [
         (Subject(robot, engine, seed), methods, limits[robot], 2 if plan.full else 1)
-        for robot, engine, seed in product(SCENARIOS, installed_engines(), plan.seeds(1, 4))
+        for robot, engine, seed in product(robots, installed_engines(), plan.seeds(1, 4))
     ]
     trials = [row for rows in run_parallel(run_subject, jobs, "trials") for row in rows]
     details = summarise(trials)

@@ -133,6 +133,7 @@ SCENARIOS = {
     "walking": Scenario(stroll, unhurt=True),
     "picked up": Scenario(_picked_up, unhurt=True),
     "kick": Scenario(_kick),
+    "push in mid-stride": Scenario(partial(push, impulse=0.15, walking=True)),
     # On colbag's humanoid that is 3 N·s, about twice what it withstands.
     "fall": Scenario(partial(push, impulse=0.54)),
 }

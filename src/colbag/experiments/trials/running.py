@@ -10,7 +10,7 @@ import numpy as np
 from colbag.autonomy.guard import calibrate_by_moving
 from colbag.errors import ColbagError
 from colbag.experiments.humanoid import MASS_ERROR
-from colbag.experiments.trials import arm, humanoid
+from colbag.experiments.trials import arm, humanoid, legs
 from colbag.experiments.trials.methods import Bare, Limit, control
 from colbag.experiments.trials.stage import Scenario, Stage, Tally, perform
 from colbag.numeric import Floats
@@ -45,6 +45,11 @@ class Subject:
         model = load_model(self.robot)
         return find_anatomy(model, driven_by(model.joints, self.servo) if self.servo else None)
 
+    @property
+    def scenarios(self) -> dict[str, Scenario]:
+        """A robot that is given by its URDF is taken for a biped."""
+        return SCENARIOS.get(self.robot, legs.SCENARIOS)
+
     @cached_property
     def calibration(self) -> Calibration:
         with self.stage() as stage:
@@ -62,7 +67,7 @@ class Subject:
     def trial(
         self, scenario: str | Scenario, method: str, limit: Limit | None = None, repeat: int = 0
     ) -> dict[str, float]:
-        scenario = SCENARIOS[self.robot][scenario] if isinstance(scenario, str) else scenario
+        scenario = self.scenarios[scenario] if isinstance(scenario, str) else scenario
         calibration = None if method in ("none", "limit") else self.calibration
         with self.stage(repeat) as stage:
             return perform(scenario, stage, control(method, stage, calibration, limit))
@@ -94,7 +99,7 @@ class _Watched(Bare):
 def tightest_limit(robot: str) -> Limit:
     """Return the lowest effort limit or goal clip with which the unhurt work still gets done."""
     subject = Subject(robot, seed=TUNING_SEED)
-    work = [scenario for scenario in SCENARIOS[robot].values() if scenario.unhurt]
+    work = [scenario for scenario in subject.scenarios.values() if scenario.unhurt]
     bare = [subject.trial(scenario, "none") for scenario in work]
 
     def suffices(limit: Limit) -> bool:
