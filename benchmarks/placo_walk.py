@@ -86,7 +86,8 @@ def scenario(anatomy, seconds):
         stage.extras["distance"], start = 0.0, stage.robot.time
         while stage.robot.time - start < seconds and not stage.robot.fallen:
             before = stage.robot.root_pose()[0][:2]
-            for stage.goal in walks[stage.random.integers(len(walks))]:
+            for pose in walks[stage.random.integers(len(walks))]:
+                stage.goal = pose
                 yield
             stage.extras["distance"] += math.dist(before, stage.robot.root_pose()[0][:2])
             yield from wait(0.5)

@@ -13,10 +13,10 @@ from colbag.robots.biped import ANKLE_PITCH, KNEE, Biped
 
 # Leads in rad, from searches in simulation. Reaching out or crouching deeply strained gears more.
 _LEGS, _ARMS, _NECK = 0.06, 0.02, 0.45  # the most with which each holds its pose
-_KNEES = 0.15  # fold in a fall to the side
+_KNEES = 0.1  # fold in a fall to the side
 _ANKLES = 0.4  # stretch in a fall forwards, so that the toes do not catch the weight
 _FOLDING_TIME = 0.3  # s
-_NOD = (-0.6, 0.6, 0.3)  # rad by which the head goes down, in a fall forwards, backwards, sideways
+_NOD = 0.6  # rad by which the head turns away from a fall forwards or backwards
 
 
 class FallReflex:
@@ -48,13 +48,13 @@ class FallReflex:
     def _begin(self, feeling: Feeling) -> None:
         assert feeling.fall
         x, y = np.array(feeling.fall[:2]) / max(np.hypot(*feeling.fall[:2]), 1e-9)
-        shares = np.array([max(x, 0), max(-x, 0), y]) ** 2
+
         self._folding: Floats = np.zeros(len(self._spring))
         if self._legs:
             angles = np.zeros((2, 6))
-            angles[:, ANKLE_PITCH], angles[:, KNEE] = _ANKLES * shares[0], _KNEES * shares[2]
+            angles[:, ANKLE_PITCH], angles[:, KNEE] = _ANKLES * max(x, 0) ** 2, _KNEES * y**2
             # A fold that is weaker than the spring is left to the spring.
             self._folding = self._legs.pose(angles * (angles > _LEGS), self._folding)
-        tucked = np.clip(self._nodding * (shares @ _NOD), self._joints.lower, self._joints.upper)
+        tucked = np.clip(-self._nodding * _NOD * x * abs(x), self._joints.lower, self._joints.upper)
         self._pose = np.where(self._nodding, tucked, feeling.position)
         self._began, self._position, self.active = feeling.time, feeling.position, True
