@@ -14,6 +14,7 @@ from colbag.numeric import Floats, Ints
 # Each family of like actions starts as if three trials had earned this; rewards lie in [-1, 1].
 _HOPE, _HOPEFUL_TRIALS = 0.5, 3
 _KINSHIP = 8
+_MEDIOCRE = 0.35  # kin may mislead, so an untried action is never passed over for one this poor
 _MAX_VISITS = 2**53
 
 
@@ -76,7 +77,9 @@ class QLearner:
         family, visits = self._family[state], self.visits[state]
         total = self._sign[state] * self._family_total[family] + _HOPE * _HOPEFUL_TRIALS
         borrowed = total / (self._family_visits[family] + _HOPEFUL_TRIALS)
-        return np.asarray((visits * self.values[state] + _KINSHIP * borrowed) / (visits + _KINSHIP))
+        worth = (visits * self.values[state] + _KINSHIP * borrowed) / (visits + _KINSHIP)
+        untried = (visits == 0) & self.learning
+        return np.where(untried, np.maximum(worth, _MEDIOCRE), worth)
 
     def probabilities(self, state: int) -> Floats:
         """Return the probability of each action (eq. 5)."""

@@ -109,7 +109,7 @@ def external_torque(
     step: float,
     external: Floats,
 ) -> None:
-    """Write the torque that the surroundings put on each joint. Call ``carried_load`` first."""
+    """Write the torque that the surroundings put on each joint. Call ``load_of`` first."""
     unexplained(model.own, motion, carried, external)
     for j in range(len(external)):
         if not is_stance_joint(model.tree, j):  # two planted legs strain against each other

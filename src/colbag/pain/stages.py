@@ -15,7 +15,6 @@ from colbag.robots import rigid_body as rb
 
 _SETTLING = 0.16  # s after a gap until the filters have caught up with a motion
 _AT_REST = 0.2  # rad/s; hobby servos read up to half of this while they stand
-_SWING_DOUBT = 0.17  # share of full effort: the touch level of a leg in the air
 _BELIEVED_FROM = 0.5  # share of the touch level, below which an external torque is taken for noise
 
 
@@ -109,7 +108,12 @@ def _explain_load(
         trees = model.tree.geometry, state.from_root.geometry
         rb.place(state.from_root, state.root_work, motion[m.SMOOTH_POSITION])
         stance.turn_gravity(state.stance[0], *trees, state.root_work, state.feet[0].body)
-    lm.carried_load(model, state.work, motion, carried)
+    speed, acceleration = motion[m.ENCODER_VELOCITY].copy(), motion[m.ENCODER_ACCELERATION].copy()
+    for j in range(len(speed)):
+        # The model is based on a foot. One that swings would seem to fling the body about.
+        if state.leg_of[j] >= 0 and state.stance[0].stepping_for > 0:
+            speed[j] = acceleration[j] = 0.0
+    lm.load_of(model, state.work, motion[m.SMOOTH_POSITION], speed, acceleration, carried)
     for k in range(len(state.hands)):
         hand, jaw = state.hands[k], joints[state.hands[k].gripper]
         gripping = hand.heaviest > 0 and abs(jaw.external) > jaw.touch_at_rest
@@ -119,12 +123,12 @@ def _explain_load(
             extra_doubt[j] += off
     lm.external_torque(model, state.work, state.gearboxes, motion, carried, step, external)
     if len(state.feet):
-        _explain_legs(state, flags, step, carried, external, extra_doubt)
+        _explain_legs(state, flags, step, carried, external)
 
 
 @compiled
 def _explain_legs(
-    state: State, flags: Ints, step: float, carried: Floats, external: Floats, extra_doubt: Floats
+    state: State, flags: Ints, step: float, carried: Floats, external: Floats
 ) -> None:
     motion, leg_of, hanging = state.motion, state.leg_of, np.empty(len(carried))
     stepping = stance.find_lifted_feet(
@@ -140,9 +144,11 @@ def _explain_legs(
             foot.lifted &= not held.off_feet
             learns = foot.lifted and not foot.has_struck
             external[j] = foot.lifted * swing.explain(state.leg_servos[j], motion, j, left, learns)
-            extra_doubt[j] += _SWING_DOUBT * state.verdicts[j].full_effort
     for k in range(len(state.feet)):
         swing.feel_foot(state.feet, k, leg_of, state.from_root, state.root_work, external, held)
+    for j in range(len(leg_of)):  # uneven ground may press on any foot that has not kicked it
+        if leg_of[j] >= 0 and not planted and not state.feet[leg_of[j]].kick:
+            external[j] = 0.0
 
 
 @compiled

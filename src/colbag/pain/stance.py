@@ -2,7 +2,7 @@
 
 The load model is that of a robot that stands on two feet. Once it steps, squats or is picked up,
 the ground may put any load on a leg that carries it. Such a leg hurts only through overload and
-heat. A leg in the air is judged by its own weight and motion alone. Any joint may carry a robot
+heat. A leg in the air feels what its foot runs into. Any joint may carry a robot
 that lies.
 """
 
@@ -19,6 +19,7 @@ from colbag.robots.model import GRAVITY
 _LIFTED = 0.022  # of a leg's length, above the lowest foot; backlash and sag give half of that
 _SETTLED_AFTER = 1.0  # s of standing as in calibration
 _UNLOADED = 0.1  # share of the standing load, below which something else carries the robot
+_STUCK = 0.7  # share of it that friction may then still show, in any direction; a push shows more
 HELD_UP_AFTER = 0.5  # s
 _STEPPING_LASTS = 0.4  # s; between two steps both feet are down
 
@@ -102,14 +103,15 @@ def is_planted(
 ) -> bool:
     """Return whether the robot stands as it did in calibration, and has for a while."""
     stance.stepping_for = _STEPPING_LASTS if stepping else max(stance.stepping_for - step, 0.0)
-    expected = measured = 0.0
+    expected = along = measured = 0.0
     unusual = stepping or stance.off_feet or leg_of.max() != 1
     for j in range(len(leg_of)):
         if leg_of[j] >= 0:
             unusual |= flags[j] & f.UNCOVERED != 0
             expected += carried[j] ** 2
-            measured += carried[j] * motion[m.EFFORT, j]
-    unloaded = measured < _UNLOADED * expected
+            along += carried[j] * motion[m.EFFORT, j]
+            measured += motion[m.EFFORT, j] ** 2
+    unloaded = along < _UNLOADED * expected and measured < _STUCK**2 * expected
     stance.unloaded_for = stance.unloaded_for + step if unloaded and not unusual else 0.0
     left = max(stance.unsettled_for - step, 0.0)
     stance.unsettled_for = _SETTLED_AFTER if unusual or unloaded else left

@@ -16,7 +16,7 @@ from colbag.pain.judging import RELEASE
 from colbag.robots import rigid_body as rb
 
 # In weights of the robot.
-_LEAST_KICK = 0.048
+_LEAST_KICK = 0.055
 FIRST_STEPS = 0.08  # what a step is expected to feel, before any has been taken
 _OVER_USUAL = 1.4
 _KEPT = 0.8  # share of the usual force that outlasts a gentler step

@@ -101,6 +101,7 @@ class ContactLimit:
     def let_go(self) -> None:
         """Forget every contact."""
         self._joints["way"], self._joints["position"] = 0.0, np.nan
+        self._joints["late_load"] = 0.0
         self._limiting, self.trouble = False, ""
 
     def observe(self, situation: Situation) -> None:

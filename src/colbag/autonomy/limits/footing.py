@@ -16,7 +16,8 @@ from colbag.robots.model import GRAVITY
 
 _PUTTING_DOWN = 2.0  # in units of √(leg length / g)
 _DRAWING_BACK = 0.04  # rad
-_DRAWING_TIME = 0.4
+_DRAWING_TIME = 0.4  # in those units
+_SURE_AFTER = 0.025  # s of pain; a scuff is briefer, and must not end a walk
 _TASK_STANDS = 0.05  # rad/s
 _STANDS_AFTER = 0.5  # s
 _HANDING_BACK = 1.0  # s, or as many as it has radians to go
@@ -32,7 +33,7 @@ class Footing:
 
     def let_go(self) -> None:
         self._stumbled_in: Floats | None = None
-        self._since = self._still_for = self._handed_back = 0.0
+        self._hurt_for = self._since = self._still_for = self._handed_back = 0.0
 
     @property
     def holds(self) -> bool:
@@ -42,7 +43,9 @@ class Footing:
     def observe(self, situation: Situation) -> None:
         feeling, step = situation.feeling, situation.step
         if self._stumbled_in is None:
-            if feeling.summary & PAIN and feeling.posture == "stepping":
+            hurts = feeling.summary & PAIN and feeling.posture == "stepping"
+            self._hurt_for = self._hurt_for + step if hurts else 0.0
+            if self._hurt_for > _SURE_AFTER:
                 self._look_for_stumble(situation)
             return
         self._since += step
