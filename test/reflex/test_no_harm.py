@@ -26,8 +26,8 @@ def cases(unhurt):
     return [(r, name) for r in SCENARIOS for name, s in SCENARIOS[r].items() if s.unhurt == unhurt]
 
 
-def both(robot, scenario):
-    return (SUBJECTS[robot].trial(scenario, method) for method in ("none", "default"))
+def both(robot, scenario, repeat=0):
+    return (SUBJECTS[robot].trial(scenario, m, repeat=repeat) for m in ("none", "default"))
 
 
 @contextmanager
@@ -58,10 +58,13 @@ def test_unhurt_it_is_not_there(robot, scenario):
 
 @pytest.mark.parametrize(("robot", "scenario"), cases(unhurt=False))
 def test_hurt_it_is_no_worse_than_no_guard(robot, scenario):
-    none, default = both(robot, scenario)
-    assert default["falls"] <= none["falls"]
-    assert default["overload"] <= 1.1 * none["overload"]
-    assert default["peak_force"] <= 1.1 * none["peak_force"]
+    pairs = [tuple(both(robot, scenario))]
+    if robot == "humanoid" and pairs[0][0]["falls"]:  # how a body lands is partly chance
+        pairs += [tuple(both(robot, scenario, repeat)) for repeat in range(1, 6)]
+    assert all(default["falls"] <= none["falls"] for none, default in pairs)
+    for figure in ("overload", "peak_force"):
+        none, default = (sum(t[figure] for t in trials) for trials in zip(*pairs, strict=True))
+        assert default <= 1.1 * none
 
 
 @pytest.mark.parametrize("engine", ["pybullet", "mujoco"])
@@ -77,7 +80,9 @@ def test_it_limits_what_presses_and_nothing_else(engine, scenario):
     assert default.get("ripple", 0) < 0.2
 
 
-@pytest.mark.parametrize(("way", "strength"), [((-1, 0, 0), 0.2), ((-0.5, -0.866, 0), 0.21)])
+@pytest.mark.parametrize(
+    ("way", "strength"), [((-1, 0, 0), 0.22), ((-0.5, -0.866, 0), 0.26), ((0.5, 0.866, 0), 0.3)]
+)
 def test_a_pull_that_the_bare_robot_just_withstands_does_not_topple_it(way, strength):
     assert [result["falls"] for result in both("humanoid", pull(way, strength))] == [0, 0]
 

@@ -174,10 +174,10 @@ class ActionAdjuster:
 
     def _in_fall(self, feeling: Feeling, last: Floats, step: float) -> Decision:
         self._situation = None
-        if feeling.fall is None:
+        if (wanted := self._fall.goal(feeling, last)) is None:
             self.restart()
             return Decision(feeling.time, "stop", FALLEN, None)
-        goal = self._send(feeling, self._fall.goal(feeling, last), last, step)
+        goal = self._send(feeling, wanted, last, step)
         return Decision(feeling.time, "fall", "falling: going soft, and sparing the head", goal)
 
     def _begin(self, position: Floats) -> Task:

@@ -16,6 +16,7 @@ _LEGS, _ARMS, _NECK = 0.06, 0.02, 0.45  # the most with which each holds its pos
 _KNEES = 0.1  # fold in a fall to the side
 _ANKLES = 0.4  # stretch in a fall forwards, so that the toes do not catch the weight
 _FOLDING_TIME = 0.3  # s
+_SINKING_TIME = 1.0  # s after it has landed
 _NOD = 0.6  # rad by which the head turns away from a fall forwards or backwards
 
 
@@ -29,13 +30,20 @@ class FallReflex:
             if joint.child in head and joint.name in names:
                 j = names.index(joint.name)
                 self._spring[j], self._nodding[j] = _NECK, round(joint.axis[1])
-        self._position, self.active = anatomy.rest, False
+        self._position = self._pose = anatomy.rest
+        self.active = False
 
-    def goal(self, feeling: Feeling, last_goal: Floats) -> Floats:
-        """Return the next goal of a fall. Set ``active`` to False when that is over."""
+    def goal(self, feeling: Feeling, last_goal: Floats) -> Floats | None:
+        """Return the next goal of a fall, or None once the robot has sunk to rest."""
         position = feeling.position
         if not self.active:
             self._begin(feeling)
+        if feeling.fall:
+            self._falling_at = feeling.time
+        elif feeling.time - self._falling_at > _SINKING_TIME:
+            return None
+        else:  # no limb is left to prop the body up
+            self._pose = np.where(self._spring < _NECK, position, self._pose)
         lead = np.clip(self._pose - position, -self._spring, self._spring)
         if feeling.time - self._began < _FOLDING_TIME:
             lead = np.where(self._folding, self._folding, lead)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 TIMEOUT = 0.5  # s. Generous, since a busy computer holds up the simulated world as well.
 _RESEND_AFTER = 0.05  # s
-_LYING = 2.0  # s
+_LYING = 3.0  # s
 _RESET_NOTICE = 0.2  # s for the other nodes to hear of a reset before the next sample
 
 
