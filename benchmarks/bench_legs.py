@@ -68,7 +68,12 @@ def falls(name, subject):
     warnings = results["default"]["fall_warning"]
     yield at_least(f"{name}: falls announced 150 ms early", np.mean(warnings >= 0.15), 0.99)
     yield reported(f"{name}: least warning, ms", 1000 * warnings.min())
-    for figure, goal in (("overload", 0.1), ("peak_torque", 0.2), ("head_force", None)):
+    for figure, goal in (
+        ("overload", 0.1),
+        ("peak_torque", 0.2),
+        ("head_force", None),
+        ("peak_force", None),
+    ):
         bare, limp, default = (result[figure].mean() for result in results.values())
         yield reported(f"{name}, falls: unguarded {figure}", bare)
         yield reported(f"{name}, falls: limp {figure} / unguarded", limp / bare)

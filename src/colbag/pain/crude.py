@@ -56,5 +56,6 @@ class CrudeSense:
             return f"{', '.join(names[feeling.flags & f.HEAT > 0])} must cool first"
         return (
             f"{', '.join(names[feeling.flags & f.OVERLOAD > 0])} passed the load ceiling; clear "
-            "the space around the robot, or lower `calibration_speed` or `calibration_range`"
+            "the space around the robot, or lower `calibration_speed` or `calibration_range`. If "
+            "it touched nothing, its servos may be too weak for its weight"
         )
