@@ -79,7 +79,7 @@ class QLearner:
         borrowed = total / (self._family_visits[family] + _HOPEFUL_TRIALS)
         worth = (visits * self.values[state] + _KINSHIP * borrowed) / (visits + _KINSHIP)
         untried = (visits == 0) & self.learning
-        return np.where(untried, np.maximum(worth, _MEDIOCRE), worth)
+        return np.asarray(np.where(untried, np.maximum(worth, _MEDIOCRE), worth))
 
     def probabilities(self, state: int) -> Floats:
         """Return the probability of each action (eq. 5)."""
