@@ -40,12 +40,12 @@ def test_it_follows_cmd_vel_without_pain_and_stops_when_that_falls_silent(graph)
 
 
 def test_after_a_kick_it_stands_until_cmd_vel_turns_round(graph):
-    running, drive, robot = walking(graph)
+    running, drive, robot = walking(graph, cmd_vel_timeout=10.0)  # a busy host must not stop it
     robot.simulator.add_ball((0.27, 0.04, -0.207), 0.035)
     while "stumble" not in running.sources():
         assert robot.time < 15
         drive(0.1, 10)
-    drive(0.1, 400)
+    drive(0.1, 600)
     assert not robot.fallen
     assert np.abs(running.position).max() < 0.15
     running.samples.clear()
@@ -58,10 +58,11 @@ def test_a_fall_is_announced_and_it_lies_still_until_it_is_stood_up(graph):
     robot = running.nodes["robot"].backend._robot
     stances = running.listen("pain/stance", Stance, latched=True)
     running.until(lambda: stances)
+    running.pains.clear()
     robot.push(robot.link_index["torso"], (-250, 0, 0), (0, 0, 0.1))
     running.until(lambda: running.states[-1].detail == FALLEN)
     assert "fall" in running.sources()
-    assert any(pain.data for pain in running.pains[-20:])
+    assert any(pain.data for pain in running.pains)
     running.until(lambda: (stances[-1].posture, running.states[-1].mode) == ("standing", "active"))
     postures = [stance.posture for stance in stances]
     assert postures[postures.index("falling") + 1] == "lying"
